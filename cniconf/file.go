@@ -1,0 +1,181 @@
+// Package cniconf reads, checks and writes a node's CNI configuration.
+//
+// [Parse] reads one file, and [Dir.Active] says which file of a directory the
+// runtime uses. [File.Effective] resolves flannel's meta-plugin to the plugin
+// that does the work and the policies that really reach HNS. [New] builds a file
+// in the dialect that a plugin and runtime need. [Store] is host-local's
+// directory of reserved addresses.
+package cniconf
+
+import (
+	"cmp"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/containernetworking/cni/libcni"
+
+	"github.com/hnskit/hnskit/internal/jsondoc"
+	"github.com/hnskit/hnskit/source"
+)
+
+// Type is the name of a plugin's program, without ".exe".
+type Type string
+
+// The plugins whose behaviour this package knows. Files for any other load too.
+const (
+	Flannel    Type = "flannel"
+	WinOverlay Type = "win-overlay"
+	WinBridge  Type = "win-bridge"
+	SDNOverlay Type = "sdnoverlay"
+	SDNBridge  Type = "sdnbridge"
+	NAT        Type = "nat"
+	Calico     Type = "calico"
+	HostLocal  Type = "host-local"
+)
+
+// File is a .conf, .conflist or .json file as written.
+type File struct {
+	// Name is the file's base name, which decides its place in a [Dir].
+	Name string
+	// Network is the "name" field: the HNS network and host-local's directory.
+	Network string
+	Version string
+	Plugins []*Plugin
+
+	doc jsondoc.Document
+}
+
+// Plugin is one plugin's configuration.
+type Plugin struct {
+	Type Type
+	// Delegate is the plugin that flannel's meta-plugin calls.
+	Delegate *Plugin
+	// APIVersion 2 makes win-overlay and win-bridge use HNS's v2 API.
+	APIVersion int
+	// Capabilities lists those that are on, such as "dns".
+	Capabilities []string
+	DNS          []netip.Addr
+	Policies     []Policy
+	IPAM         Type
+	Subnets      []netip.Prefix
+	LoopbackDSR  bool
+	// ForceBridgeGateway makes sdnbridge give pods the bridge endpoint as their gateway.
+	ForceBridgeGateway bool
+
+	node *jsondoc.Node
+}
+
+// Parse reads a CNI file. A name ending in .conflist, .conf or .json decides
+// whether it must be a list, as it does for the runtime. The result is never
+// nil: beside an error, which is [source.Problems], it holds all that could be read.
+func Parse(name string, data []byte, origin ...source.Origin) (*File, error) {
+	doc := jsondoc.Parse(data, source.Locate(name, origin...))
+	root := doc.Root
+	f := &File{Network: root.Get("name").Value(), Version: root.Get("cniVersion").Value()}
+	if len(origin) == 0 {
+		f.Name = path.Base(strings.ReplaceAll(name, `\`, "/"))
+	}
+	nodes := []*jsondoc.Node{root}
+	if list := root.Get("plugins"); list != nil {
+		nodes = list.Items()
+	}
+	var t jsondoc.Typed
+	for _, n := range nodes {
+		f.Plugins = append(f.Plugins, readPlugin(&t, n))
+	}
+	if len(doc.Problems) == 0 {
+		doc.Problems = f.load(doc)
+	}
+	for _, n := range []*jsondoc.Node{root.Get("name"), root.Get("type")} {
+		if jsondoc.IsPlaceholder(n.Value()) {
+			t.Problems.Add(n.Pos, source.ErrValue, "%q holds the placeholder %.80q", n.Key, n.Text)
+		}
+	}
+	doc.Problems = append(doc.Problems, t.Problems...)
+	f.doc = doc
+	return f, doc.Problems.Err()
+}
+
+// load asks the CNI project's library, which the runtime uses, for its verdict.
+func (f *File) load(doc jsondoc.Document) source.Problems {
+	var problems source.Problems
+	hasList := doc.Root.Get("plugins") != nil
+	if path.Ext(f.Name) == ".conflist" || hasList && !IsCandidate(f.Name) {
+		if list, err := libcni.NetworkConfFromBytes(doc.Text); err != nil {
+			problems.Add(doc.Root.Pos, ErrLoad, "%v", err)
+		} else if len(list.Plugins) == 0 {
+			problems.Add(doc.Root.Pos, ErrLoad, `a .conflist needs a list named exactly "plugins"`)
+		}
+		return problems
+	}
+	switch _, err := libcni.NetworkPluginConfFromBytes(doc.Text); {
+	case err != nil && hasList:
+		problems.Add(doc.Root.Near("plugins"), ErrLoad, "it holds a list of plugins, so its name must end in .conflist")
+	case err != nil:
+		problems.Add(doc.Root.Pos, ErrLoad, "%v", err)
+	case f.Network == "":
+		problems.Add(doc.Root.Pos, ErrLoad, `it has no "name"`)
+	}
+	return problems
+}
+
+func readPlugin(t *jsondoc.Typed, n *jsondoc.Node) *Plugin {
+	flags, ipam := n.Get("optionalFlags"), n.Get("ipam")
+	var lenient jsondoc.Typed // for fields that other vendors' plugins read in their own way
+	p := &Plugin{
+		node:               n,
+		Type:               Type(strings.TrimSuffix(n.Get("type").Value(), ".exe")),
+		IPAM:               Type(ipam.Get("type").Value()),
+		LoopbackDSR:        lenient.Bool(cmp.Or(n.Get("loopbackDSR"), flags.Get("loopbackDSR"))),
+		ForceBridgeGateway: lenient.Bool(flags.Get("forceBridgeGateway")),
+		Policies:           readPolicies(t, n),
+	}
+	if version := t.Int(n.Get("apiVersion")); version != nil {
+		p.APIVersion = *version
+	}
+	if capabilities := n.Get("capabilities"); capabilities != nil {
+		for _, c := range capabilities.Children {
+			if c.Text == "true" {
+				p.Capabilities = append(p.Capabilities, c.Key)
+			}
+		}
+	}
+	p.DNS = readEach(n.Get("dns", "nameservers").Items(), t.Addr)
+	subnets := []*jsondoc.Node{ipam.Get("subnet")}
+	for _, set := range ipam.Get("ranges").Items() {
+		for _, r := range set.Items() {
+			subnets = append(subnets, r.Get("subnet"))
+		}
+	}
+	p.Subnets = readEach(subnets, lenient.Prefix)
+	if delegate := n.Get("delegate"); t.Is(delegate, jsondoc.Object) {
+		p.Delegate = readPlugin(t, delegate)
+	}
+	return p
+}
+
+func readEach[T comparable](nodes []*jsondoc.Node, read func(*jsondoc.Node) T) (values []T) {
+	var zero T
+	for _, n := range nodes {
+		if v := read(n); v != zero {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+// Pos returns where a top-level key stands, or the start of the file if it is absent.
+func (f *File) Pos(keys ...string) source.Pos { return f.doc.Root.Near(keys...) }
+
+// Pos returns where one of the plugin's keys stands, or the start of the plugin if it is absent.
+func (p *Plugin) Pos(keys ...string) source.Pos { return p.node.Near(keys...) }
+
+// Partial reports whether a syntax error may have hidden some of the file, so
+// that an absent field proves nothing.
+func (f *File) Partial() bool {
+	return slices.ContainsFunc(f.doc.Problems, func(p source.Problem) bool {
+		return p.Code == source.ErrSyntax || p.Code == source.ErrLimit
+	})
+}

@@ -1,0 +1,99 @@
+package flannelcfg
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/hnskit/hnskit/source"
+)
+
+// AnnotationPrefix begins the name of each of flannel's Node annotations.
+const AnnotationPrefix = "flannel.alpha.coreos.com/"
+
+// Annotations are a Node's annotations by full name.
+type Annotations map[string]source.Fact[string]
+
+// Lease is what a node's flanneld tells its peers. The subnet is not part of
+// it: that is the Node's podCIDR. The zero Lease means that flanneld never ran.
+type Lease struct {
+	// Managed is whether peers take notice of the node at all.
+	Managed bool
+	Backend source.Fact[BackendType]
+	// PublicIP is where peers send the node's traffic.
+	PublicIP source.Fact[netip.Addr]
+	// Overwritten is whether an operator chose PublicIP, as behind NAT.
+	Overwritten bool
+	// VNI is 0 under host-gw, and from Linux before flannel v0.14.
+	VNI int
+	// VtepMAC is empty under host-gw, and on Windows until the network exists.
+	VtepMAC net.HardwareAddr
+	// DataPos is where VNI and VtepMAC stand.
+	DataPos source.Pos
+}
+
+// ParseLease reads flannel's annotations. Beside an error, which is
+// [source.Problems], the result holds all that could be read.
+func ParseLease(annotations Annotations) (Lease, error) {
+	get := func(name string) source.Fact[string] { return annotations[AnnotationPrefix+name] }
+	backend, data := get("backend-type"), get("backend-data")
+	l := Lease{
+		Managed:     get("kube-subnet-manager").Value == "true",
+		Backend:     source.At(BackendType(strings.ToLower(backend.Value)), backend.Pos),
+		Overwritten: get("public-ip-overwrite").Value != "" || get("node-public-ip").Value != "",
+		DataPos:     data.Pos,
+	}
+	var problems source.Problems
+	if ip := get("public-ip"); ip.Value != "" {
+		if addr, err := netip.ParseAddr(ip.Value); err == nil {
+			l.PublicIP = source.At(addr, ip.Pos)
+		} else {
+			problems.Add(ip.Pos, source.ErrValue, "annotation public-ip holds %.60q, which is not an IP address", ip.Value)
+		}
+	}
+	if l.Backend.Value == VXLAN && data.Value != "" {
+		if err := l.readData(data.Value); err != nil {
+			problems.Add(data.Pos, source.ErrValue, "annotation backend-data holds %.80q, which is not a VNI and a VtepMAC", data.Value)
+		}
+	}
+	return l, problems.Err()
+}
+
+func (l *Lease) readData(text string) (err error) {
+	var data struct {
+		VNI     int
+		VtepMAC string
+	}
+	if err = json.Unmarshal([]byte(text), &data, json.MatchCaseInsensitiveNames(true)); err != nil {
+		return err
+	}
+	if l.VNI = data.VNI; data.VtepMAC != "" {
+		l.VtepMAC, err = net.ParseMAC(data.VtepMAC)
+	}
+	return err
+}
+
+// Annotations returns the annotations that [ParseLease] reads as l.
+func (l Lease) Annotations() Annotations {
+	if !l.Backend.Known() {
+		return nil
+	}
+	a := Annotations{
+		AnnotationPrefix + "kube-subnet-manager": {Value: fmt.Sprint(l.Managed)},
+		AnnotationPrefix + "backend-type":        {Value: string(l.Backend.Value), Pos: l.Backend.Pos},
+		AnnotationPrefix + "backend-data":        {Value: "null", Pos: l.DataPos},
+	}
+	if l.Backend.Value == VXLAN {
+		a[AnnotationPrefix+"backend-data"] = source.At(fmt.Sprintf(`{"VNI":%d,"VtepMAC":"%v"}`, l.VNI, l.VtepMAC), l.DataPos)
+	}
+	if l.PublicIP.Known() {
+		a[AnnotationPrefix+"public-ip"] = source.At(l.PublicIP.Value.String(), l.PublicIP.Pos)
+		if l.Overwritten {
+			a[AnnotationPrefix+"public-ip-overwrite"] = a[AnnotationPrefix+"public-ip"]
+		}
+	}
+	return a
+}

@@ -1,0 +1,120 @@
+package hnsmodel
+
+import (
+	"fmt"
+	"iter"
+	"net/netip"
+	"strings"
+)
+
+// Frontend is what a client connects to. The zero Addr stands for a node port.
+type Frontend struct {
+	Addr     netip.Addr
+	Protocol Protocol
+	Port     uint16
+}
+
+// String returns "10.96.0.10:53/UDP" or "node port 30080/TCP".
+func (f Frontend) String() string {
+	where := netip.AddrPortFrom(f.Addr, f.Port).String()
+	if !f.Addr.IsValid() {
+		where = fmt.Sprint("node port ", f.Port)
+	}
+	return where + "/" + f.Protocol.String()
+}
+
+// Listeners yields each combination of the load balancer's addresses and ports.
+func (lb *LoadBalancer) Listeners() iter.Seq[Frontend] {
+	return func(yield func(Frontend) bool) {
+		addrs := lb.Frontends
+		if len(addrs) == 0 && !lb.Hidden.Has(HiddenAddresses) {
+			addrs = []netip.Addr{{}}
+		}
+		for _, addr := range addrs {
+			for _, p := range lb.Ports {
+				if !yield(Frontend{Addr: addr, Protocol: p.Protocol, Port: p.ExternalPort}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// On reports whether the endpoint may belong to the network: it does, or its
+// dump does not say.
+func (e *Endpoint) On(n *Network) bool {
+	switch {
+	case n == nil:
+		return true
+	case e.Network != "" && n.ID != "":
+		return e.Network == n.ID
+	}
+	return e.NetworkName == "" || strings.EqualFold(e.NetworkName, n.Name)
+}
+
+// Network returns the network of that name, or nil. As in HNS's v2 API, letter
+// case is ignored, but an exact match is preferred.
+func (s *Snapshot) Network(name string) *Network {
+	var found *Network
+	for _, n := range s.Networks.Items {
+		if n.Name == name || found == nil && strings.EqualFold(n.Name, name) {
+			found = n
+		}
+	}
+	return found
+}
+
+// Index answers look-ups in a snapshot in constant time. It does not follow
+// later changes, and is safe for concurrent use.
+type Index struct {
+	byID       map[ID]*Endpoint
+	byAddr     map[netip.Addr]*Endpoint
+	sharedAddr map[netip.Addr][]*Endpoint // only addresses that several hold
+	byFrontend map[Frontend][]*LoadBalancer
+}
+
+// NewIndex indexes the snapshot's endpoints and load balancers.
+func NewIndex(s *Snapshot) *Index {
+	x := &Index{
+		byID:       make(map[ID]*Endpoint, len(s.Endpoints.Items)),
+		byAddr:     make(map[netip.Addr]*Endpoint, len(s.Endpoints.Items)),
+		sharedAddr: make(map[netip.Addr][]*Endpoint),
+		byFrontend: make(map[Frontend][]*LoadBalancer, len(s.LoadBalancers.Items)),
+	}
+	for _, e := range s.Endpoints.Items {
+		x.byID[e.ID] = e
+		for _, p := range e.Addrs {
+			switch first := x.byAddr[p.Addr()]; {
+			case first == nil:
+				x.byAddr[p.Addr()] = e
+			case x.sharedAddr[p.Addr()] == nil:
+				x.sharedAddr[p.Addr()] = []*Endpoint{first, e}
+			default:
+				x.sharedAddr[p.Addr()] = append(x.sharedAddr[p.Addr()], e)
+			}
+		}
+	}
+	for _, lb := range s.LoadBalancers.Items {
+		for f := range lb.Listeners() {
+			x.byFrontend[f] = append(x.byFrontend[f], lb)
+		}
+	}
+	return x
+}
+
+// Endpoint returns the endpoint with that ID, or nil.
+func (x *Index) Endpoint(id ID) *Endpoint { return x.byID[id] }
+
+// EndpointsAt returns the endpoints, of any network, that hold addr.
+func (x *Index) EndpointsAt(addr netip.Addr) []*Endpoint {
+	if all := x.sharedAddr[addr]; all != nil {
+		return all
+	}
+	if e := x.byAddr[addr]; e != nil {
+		return []*Endpoint{e}
+	}
+	return nil
+}
+
+// LoadBalancers returns the load balancers that listen at f.
+func (x *Index) LoadBalancers(f Frontend) []*LoadBalancer { return x.byFrontend[f] }

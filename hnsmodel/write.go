@@ -1,0 +1,209 @@
+package hnsmodel
+
+import (
+	"io"
+	"net"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/hnskit/hnskit/internal/jsondoc"
+	"github.com/hnskit/hnskit/internal/words"
+)
+
+// Kind is one of the four kinds of HNS object.
+type Kind int
+
+// The kinds, for [Snapshot.Write].
+const (
+	Networks Kind = iota
+	Endpoints
+	LoadBalancers
+	Namespaces
+)
+
+// Write writes the snapshot's objects of one kind as a JSON array in the given
+// schema. [Read] reads it back; only v1 has a place for the HNS version.
+func (s *Snapshot) Write(w io.Writer, kind Kind, schema Schema) error {
+	e := encoder{v1: schema == V1, snapshot: s}
+	switch kind {
+	case Networks:
+		return jsondoc.WriteArray(w, s.Networks.Items, e.network)
+	case Endpoints:
+		return jsondoc.WriteArray(w, s.Endpoints.Items, e.endpoint)
+	case LoadBalancers:
+		return jsondoc.WriteArray(w, s.LoadBalancers.Items, e.loadBalancer)
+	default:
+		return jsondoc.WriteArray(w, s.Namespaces.Items, e.namespace)
+	}
+}
+
+type encoder struct {
+	v1       bool
+	snapshot *Snapshot
+}
+
+type node = jsondoc.Node
+
+func text[T ~string](key string, value T) *node { return jsondoc.Str(string(value)).OrNil().As(key) }
+
+func address(key string, addr netip.Addr) *node {
+	return jsondoc.Stringer(addr).If(addr.IsValid()).As(key)
+}
+
+func mac(key string, value net.HardwareAddr) *node {
+	return text(key, strings.ToUpper(strings.ReplaceAll(value.String(), ":", "-")))
+}
+
+func addresses(key string, addrs []netip.Addr) *node {
+	return jsondoc.List(addrs, jsondoc.Stringer).OrNil().As(key)
+}
+
+func flags(bit int, set bool) int {
+	if set {
+		return bit
+	}
+	return 0
+}
+
+func (e encoder) pick(v1, v2 string) string {
+	if e.v1 {
+		return v1
+	}
+	return v2
+}
+
+func (e encoder) object(id ID, lastError Code, members ...*node) *node {
+	health := jsondoc.Obj(jsondoc.Int(lastError).As("LastErrorCode"))
+	if t := e.snapshot.LastChange; !t.IsZero() {
+		seconds := t.Unix() - time.Date(1601, time.January, 1, 0, 0, 0, 0, time.UTC).Unix()
+		health.Set("LastUpdateTime", jsondoc.Int(seconds*10_000_000))
+	}
+	v := e.snapshot.Version.Value
+	version := jsondoc.Int(int64(v.Major)<<32 | int64(v.Minor)).OrNil().As("Version")
+	if !e.v1 {
+		health = jsondoc.Obj(health.As("Data"))
+		version = jsondoc.Obj(jsondoc.Int(2).As("Major"), jsondoc.Int(0).As("Minor")).As("SchemaVersion")
+	}
+	return jsondoc.Obj(append(append([]*node{text("ID", id)}, members...), health.As("Health"), version)...)
+}
+
+func (e encoder) policy(kind string, fields ...*node) *node {
+	if e.v1 {
+		return jsondoc.Obj(append([]*node{text("Type", kind)}, fields...)...)
+	}
+	return jsondoc.Obj(text("Type", kind), jsondoc.Obj(fields...).As("Settings"))
+}
+
+func defaultRoute(gateway netip.Addr) *node {
+	everything := netip.PrefixFrom(gateway, 0).Masked()
+	return jsondoc.Arr(jsondoc.Obj(address("NextHop", gateway), jsondoc.Stringer(everything).As("DestinationPrefix"))).
+		If(gateway.IsValid()).As("Routes")
+}
+
+func (e encoder) network(n *Network) *node {
+	policies := jsondoc.List(n.PeerRoutes, func(r PeerRoute) *node {
+		return e.policy("RemoteSubnetRoute", jsondoc.Stringer(r.Destination).As("DestinationPrefix"), jsondoc.Int(r.VSID).As("IsolationId"),
+			address("ProviderAddress", r.ProviderAddress), text("DistributedRouterMacAddress", r.RouterMAC.String()))
+	}).As("Policies")
+	policies.Add(e.policy("HostRoute").If(n.HostRoute), e.policy("VLAN", jsondoc.Int(n.VLAN).As(e.pick("VLAN", "IsolationId"))).If(n.VLAN != 0))
+	subnets := jsondoc.List(n.Subnets, e.subnet).As("Subnets")
+	o := e.object(n.ID, 0, text("Name", n.Name), text("Type", n.Type), jsondoc.Int(flags(flagNonPersistent, n.NonPersistent)).As("Flags"), policies)
+	if e.v1 {
+		return o.Add(subnets, address("ManagementIP", n.ManagementIP), mac("DrMacAddress", n.RouterMAC), text("NetworkAdapterName", n.Adapter))
+	}
+	policies.Add(e.policy("ProviderAddress", address("ProviderAddress", n.ManagementIP)).If(n.ManagementIP.IsValid()),
+		e.policy("DrMacAddress", mac("Address", n.RouterMAC)).If(n.RouterMAC != nil),
+		e.policy("NetAdapterName", text("NetworkAdapterName", n.Adapter)).If(n.Adapter != ""))
+	return o.Add(jsondoc.Arr(jsondoc.Obj(text("Type", "Static"), subnets)).As("Ipams"))
+}
+
+func (e encoder) subnet(s Subnet) *node {
+	gateway := defaultRoute(s.Gateway)
+	if e.v1 {
+		gateway = address("GatewayAddress", s.Gateway)
+	}
+	vsid := e.policy("VSID", jsondoc.Int(s.VSID).As(e.pick("VSID", "IsolationId")))
+	return jsondoc.Obj(jsondoc.Stringer(s.Prefix).As(e.pick("AddressPrefix", "IpAddressPrefix")), gateway,
+		jsondoc.Arr(vsid).If(s.VSID != 0).As("Policies"))
+}
+
+func (e encoder) policies(ps Policies) *node {
+	exceptions := jsondoc.List(ps.NATExceptions, jsondoc.Stringer).OrNil().As(e.pick("ExceptionList", "Exceptions"))
+	list := jsondoc.Arr().Add(e.policy("OutBoundNAT", exceptions).If(ps.NAT),
+		e.policy("OutBoundNAT", addresses("Destinations", ps.LoopbackDSR)).If(len(ps.LoopbackDSR) > 0))
+	for _, r := range ps.Routes {
+		list.Add(e.policy(e.pick("ROUTE", "SDNRoute"),
+			jsondoc.Stringer(r.Destination).As("DestinationPrefix"), jsondoc.Bool(r.Encapsulated).As("NeedEncap")))
+	}
+	provider := e.pick("PA", "ProviderAddress")
+	list.Add(e.policy(provider, address(provider, ps.ProviderAddress)).If(ps.ProviderAddress.IsValid()))
+	for range ps.ACLs {
+		list.Add(e.policy("ACL"))
+	}
+	return list
+}
+
+// MarshalPolicies returns the JSON of each policy, as HNS takes it in the given schema.
+func MarshalPolicies(ps Policies, schema Schema) [][]byte {
+	var all [][]byte
+	for _, p := range (encoder{v1: schema == V1}).policies(ps).Children {
+		all = append(all, p.Marshal())
+	}
+	return all
+}
+
+func (e encoder) endpoint(ep *Endpoint) *node {
+	length := func(key string, p netip.Prefix) *node { return jsondoc.Int(p.Bits()).If(!p.IsSingleIP()).As(key) }
+	o := e.object(ep.ID, ep.LastError, text("Name", ep.Name), text(e.pick("VirtualNetwork", "HostComputeNetwork"), ep.Network),
+		mac("MacAddress", ep.MAC), jsondoc.Int(ep.State).OrNil().As("State"), e.policies(ep.Policies).As("Policies"))
+	containers := jsondoc.Arr(jsondoc.Str(ep.Container)).If(ep.Container != "").As("SharedContainers")
+	if !e.v1 {
+		o.Get("Health").Add(jsondoc.Obj(containers).OrNil().As("Extra"))
+		configurations := jsondoc.List(ep.Addrs, func(p netip.Prefix) *node {
+			return jsondoc.Obj(address("IpAddress", p.Addr()), length("PrefixLength", p))
+		})
+		return o.Add(configurations.As("IpConfigurations"), defaultRoute(ep.Gateway), text("HostComputeNamespace", ep.Namespace),
+			jsondoc.Obj(addresses("ServerList", ep.DNS)).As("Dns"), jsondoc.Int(flags(flagRemoteEndpoint, ep.Remote)).As("Flags"))
+	}
+	for _, p := range ep.Addrs {
+		if p.Addr().Is4() {
+			o.Add(address("IPAddress", p.Addr()), length("PrefixLength", p))
+		} else {
+			o.Add(address("IPv6Address", p.Addr()), length("IPv6PrefixLength", p))
+		}
+	}
+	return o.Add(text("VirtualNetworkName", ep.NetworkName), address("GatewayAddress", ep.Gateway), text("DNSServerList", words.Join(ep.DNS, ",")),
+		jsondoc.Bool(ep.Remote).OrNil().As("IsRemoteEndpoint"), jsondoc.Obj(text("ID", ep.Namespace)).OrNil().As("Namespace"), containers)
+}
+
+func (e encoder) loadBalancer(lb *LoadBalancer) *node {
+	backends := jsondoc.List(lb.Backends, func(id ID) *node { return jsondoc.Str(e.pick("/endpoints/", "") + string(id)) })
+	ports := jsondoc.List(lb.Ports, func(p PortMapping) *node {
+		port := jsondoc.Obj(jsondoc.Int(p.Protocol).As("Protocol"), jsondoc.Int(p.ExternalPort).As("ExternalPort"), jsondoc.Int(p.InternalPort).As("InternalPort"))
+		if !e.v1 {
+			return port.Add(jsondoc.Int(p.Flags).OrNil().As("Flags"), jsondoc.Int(distributeBySourceIP).If(p.ClientAffinity).As("DistributionType"))
+		}
+		return port.Add(text("Type", "ELB"), addresses("VIPs", lb.Frontends), address("SourceVIP", lb.SourceVIP), jsondoc.Bool(lb.DSR).OrNil().As("IsDSR"),
+			jsondoc.Bool(p.Flags&PortILB != 0).OrNil().As("ILB"), jsondoc.Bool(p.Flags&PortLocalRoutedVIP != 0).OrNil().As("LocalRoutedVip"))
+	})
+	if e.v1 {
+		return e.object(lb.ID, 0, backends.As("References"), ports.As("Policies"))
+	}
+	return e.object(lb.ID, 0, backends.As("HostComputeEndpoints"), address("SourceVIP", lb.SourceVIP), addresses("FrontendVIPs", lb.Frontends),
+		ports.As("PortMappings"), jsondoc.Int(flags(flagDSR, lb.DSR)|flags(flagIPv6, lb.IPv6)).OrNil().As("Flags"))
+}
+
+func (e encoder) namespace(ns *Namespace) *node {
+	resources := jsondoc.List(ns.Endpoints, func(id ID) *node {
+		return jsondoc.Obj(text("Type", "Endpoint"), jsondoc.Obj(text("Id", id)).As("Data"))
+	})
+	kind := text("Type", "Host")
+	switch {
+	case e.v1:
+		kind = jsondoc.Bool(ns.Default).As("IsDefault")
+	case ns.Default:
+		kind = text("Type", "HostDefault")
+	}
+	return e.object(ns.ID, 0, kind, jsondoc.Int(ns.Compartment).As(e.pick("CompartmentId", "NamespaceId")), resources.As(e.pick("ResourceList", "Resources")))
+}

@@ -1,0 +1,184 @@
+package installer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"github.com/hnskit/hnskit/cidr"
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/kubeproxy"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/sourcevip"
+)
+
+// Node is the Windows node to generate files for. Name, Address and Lease are required.
+type Node struct {
+	Name string
+	// Address is the node's own IPv4 address.
+	Address netip.Addr
+	// Lease is the Node's IPv4 podCIDR.
+	Lease netip.Prefix
+	// Family decides paths and names. The default is HostProcess.
+	Family Family
+	// Backend defaults to vxlan.
+	Backend flannelcfg.BackendType
+	// Plugin and Runtime default to the family's.
+	Plugin  cniconf.Type
+	Runtime cniconf.Runtime
+	// MTU is the adapter's. The default is 1500.
+	MTU int
+	DSR bool
+	// Kubernetes decides which feature gates are needed. Zero means a current release.
+	Kubernetes kube.Version
+}
+
+// Files is a node's configuration, as typed values that can be edited before they are written.
+type Files struct {
+	Layout Layout
+	// NetConf suits the cluster's Linux nodes too.
+	NetConf   *flannelcfg.NetConf
+	SubnetEnv *flannelcfg.SubnetEnv
+	CNI       *cniconf.File
+	// Request reserves the source VIP. It is nil under host-gw, which needs none.
+	Request *sourcevip.Request
+
+	node Node
+}
+
+// Generate returns the files for one node of a plan. It fails if the plan is
+// invalid with the node in it. Only the IPv4 ranges are used, since flannel's
+// Windows backends carry nothing else.
+func Generate(plan cidr.Plan, node Node) (*Files, error) {
+	layout := cmp.Or(node.Family, HostProcess).Layout()
+	node.Backend, node.Runtime = cmp.Or(node.Backend, flannelcfg.VXLAN), cmp.Or(node.Runtime, layout.Runtime)
+	node.Lease, node.Plugin = node.Lease.Masked(), cmp.Or(node.Plugin, layout.plugin(node))
+	pods, services := ipv4(plan.Pods), ipv4(plan.Services)
+	if err := node.validate(plan, pods, services); err != nil {
+		return nil, err
+	}
+	f := &Files{Layout: layout, NetConf: flannelcfg.NewNetConf(pods, node.Backend), node: node}
+	network := layout.NetworkName(node.Backend)
+	if network != f.NetConf.Effective(source.Windows).Name {
+		f.NetConf.Backend.Name = network
+	}
+	mtu := cmp.Or(node.MTU, 1500)
+	policies := hnsmodel.Policies{
+		NAT: true, NATExceptions: []netip.Prefix{pods, services},
+		Routes: []hnsmodel.Route{{Destination: services, Encapsulated: true}},
+	}
+	if node.Backend == flannelcfg.VXLAN {
+		mtu -= 50 // VXLAN's headers
+		f.Request = &sourcevip.Request{Version: layout.CNIVersion, Network: network, Subnet: node.Lease}
+		if node.Runtime != cniconf.Docker {
+			policies.ProviderAddress = node.Address
+		}
+	} else {
+		policies.Routes = append(policies.Routes, hnsmodel.Route{Destination: cidr.Single(node.Address), Encapsulated: true})
+	}
+	f.SubnetEnv = flannelcfg.NewSubnetEnv(f.NetConf.Effective(source.Windows), mtu, node.Lease)
+	var err error
+	f.CNI, err = cniconf.New(cniconf.Spec{
+		Name: path.Base(string(layout.CNIFile)), Network: network, Version: layout.CNIVersion,
+		Plugin: node.Plugin, Runtime: node.Runtime, Policies: policies,
+	})
+	if err != nil {
+		return nil, err
+	}
+	f.CNI.Plugins[0].Delegate.LoopbackDSR = node.DSR
+	return f, nil
+}
+
+func ipv4(ranges []cidr.Range) netip.Prefix {
+	for _, r := range ranges {
+		if r.Prefix.Addr().Is4() {
+			return r.Prefix.Masked()
+		}
+	}
+	return netip.Prefix{}
+}
+
+func (l Layout) plugin(node Node) cniconf.Type {
+	switch sdn := l.SDNPlugins && node.Runtime != cniconf.Docker; {
+	case node.Backend == flannelcfg.HostGW && sdn:
+		return cniconf.SDNBridge
+	case node.Backend == flannelcfg.HostGW:
+		return cniconf.WinBridge
+	case sdn:
+		return cniconf.SDNOverlay
+	}
+	return cniconf.WinOverlay
+}
+
+func (n Node) validate(plan cidr.Plan, pods, services netip.Prefix) error {
+	want := map[flannelcfg.BackendType]hnsmodel.NetworkType{flannelcfg.VXLAN: hnsmodel.Overlay, flannelcfg.HostGW: hnsmodel.L2Bridge}[n.Backend]
+	switch {
+	case !pods.IsValid() || !services.IsValid():
+		return errors.New("the plan needs an IPv4 pod range and an IPv4 service range")
+	case n.Name == "" || !n.Address.Is4() || !n.Lease.Addr().Is4():
+		return errors.New("the node needs a name, an IPv4 address and an IPv4 lease")
+	case n.Lease.Bits() > 29:
+		return fmt.Errorf("lease %v has no room for pods: the gateway and the source VIP or bridge endpoint take two addresses", n.Lease)
+	case n.Family != "" && !slices.Contains(Families(), n.Family):
+		return fmt.Errorf("unknown installer family %q", n.Family)
+	case want == "":
+		return fmt.Errorf("backend %q does not work on Windows", n.Backend)
+	case n.Plugin.NetworkType() != want:
+		return fmt.Errorf("plugin %s does not suit backend %s", n.Plugin, n.Backend)
+	case n.Plugin == cniconf.SDNBridge && n.Lease.Addr().As4()[3] != 0:
+		return fmt.Errorf("sdnbridge puts the pods' gateway at .2, which is outside lease %v; use win-bridge", n.Lease)
+	}
+	isOwn := func(r cidr.Range) bool { return r.Prefix.Masked() == n.Lease && (r.Name == "" || r.Name == n.Name) }
+	plan.Leases = append(slices.DeleteFunc(slices.Clone(plan.Leases), isOwn), cidr.Range{Prefix: n.Lease, Name: n.Name})
+	plan.NodeNetworks = append(slices.Clone(plan.NodeNetworks), cidr.Range{Prefix: cidr.Single(n.Address), Name: n.Name})
+	return plan.Validate()
+}
+
+// ProxyArgs returns kube-proxy's flags. On an overlay vip must be an address
+// that host-local has reserved; see [sourcevip.Decide]. Under host-gw it is ignored.
+func (f *Files) ProxyArgs(vip netip.Addr) ([]string, error) {
+	var inv kubeproxy.Invocation
+	set := func(name, value string) { inv.SetFlag(name, value, source.Pos{}) }
+	set("proxy-mode", "kernelspace")
+	set("hostname-override", f.node.Name)
+	set("network-name", f.CNI.Network)
+	var gates []string
+	if f.Request != nil {
+		if err := sourcevip.Validate(source.At(vip, source.Pos{}), sourcevip.Node{Subnet: source.At(f.node.Lease, source.Pos{})}); err != nil {
+			return nil, err
+		}
+		set("source-vip", vip.String())
+		if f.node.Kubernetes.Before(20) {
+			gates = append(gates, "WinOverlay=true")
+		}
+	}
+	if f.node.DSR {
+		set("enable-dsr", "true")
+		if f.node.Kubernetes < 33 { // harmless later, so also when the version is unknown
+			gates = append(gates, "WinDSR=true")
+		}
+	}
+	set("feature-gates", strings.Join(gates, ","))
+	return inv.Args(), nil
+}
+
+// FS returns the files as the content of C:\, to check, add to or pass to [os.CopyFS].
+func (f *Files) FS() fstest.MapFS {
+	fsys := fstest.MapFS{}
+	add := func(p Path, data []byte) { fsys[string(p)] = &fstest.MapFile{Data: data, Mode: 0o644} }
+	add(f.Layout.NetConf, f.NetConf.Marshal())
+	add(SubnetEnv, f.SubnetEnv.Marshal())
+	add(f.Layout.CNIFile, f.CNI.Marshal())
+	if f.Request != nil && f.Layout.Request() != "" {
+		add(f.Layout.Request(), f.Request.Marshal())
+	}
+	return fsys
+}

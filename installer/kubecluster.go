@@ -1,0 +1,38 @@
+package installer
+
+import (
+	"net/netip"
+
+	"github.com/hnskit/hnskit/internal/jsondoc"
+	"github.com/hnskit/hnskit/source"
+)
+
+// JoinConfig is the networking part of KubeCluster.ps1's Kubeclustervxlan.json.
+// The join token in that file is never read.
+type JoinConfig struct {
+	Interface    source.Fact[string]
+	PodRange     source.Fact[netip.Prefix]
+	ServiceRange source.Fact[netip.Prefix]
+	// Destination is the directory that the script installs to.
+	Destination Path
+}
+
+// ParseJoinConfig reads a Kubeclustervxlan.json. The result is never nil:
+// beside an error, which is [source.Problems], it holds all that could be read.
+func ParseJoinConfig(name string, data []byte, origin ...source.Origin) (*JoinConfig, error) {
+	doc := jsondoc.Parse(data, source.Locate(name, origin...))
+	t := jsondoc.Typed{Problems: doc.Problems}
+	prefix := func(key string) (f source.Fact[netip.Prefix]) {
+		n := doc.Root.Get("Kubernetes", "Network", key)
+		if p := t.Prefix(n); p.IsValid() {
+			f = source.At(p, n.Pos)
+		}
+		return f
+	}
+	adapter := doc.Root.Get("Cni", "InterfaceName")
+	c := &JoinConfig{
+		Interface: source.At(adapter.Value(), adapter.Near()), PodRange: prefix("ClusterCidr"), ServiceRange: prefix("ServiceCidr"),
+		Destination: ParsePath(doc.Root.Get("Install", "Destination").Value()),
+	}
+	return c, t.Problems.Err()
+}

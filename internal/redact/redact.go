@@ -1,0 +1,63 @@
+// Package redact removes secrets from text that is printed or collected.
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Mark stands where a secret was.
+const Mark = "[redacted]"
+
+const (
+	secretWords = `passw|passphrase|token|secret|credential|psk|api[-_]?key|access[-_]?key|account[-_]?key|private[-_]?key|certificate-key|key-data`
+	secretName  = `(?:` + secretWords + `)[\w.-]*`
+	quoted      = `\\"(?:[^\\]|\\[^"])*\\"|"(?:[^"\\]|\\.)*"|'[^']*'`
+)
+
+// pattern hides all of a match but its first and second groups. It is tried
+// only on lines that hold one of its hints, in lower case.
+type pattern struct {
+	hints []string
+	re    func() *regexp.Regexp
+}
+
+func hide(expression string, hints ...string) pattern {
+	return pattern{hints: hints, re: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })}
+}
+
+var secretHints = []string{"passw", "passphrase", "token", "secret", "credential", "psk", "key"}
+
+var patterns = []pattern{
+	hide(`(?i)(\b(?:bearer|basic) +)[\w.~+/=-]{8,}`, "bearer", "basic"),
+	hide(`(?i)(`+secretName+`\\?["']? *[=:] *)(?:`+quoted+`|[^\s"',;\]}]\S*)`, secretHints...),
+	hide(`(?i)((?:^|[\s\["'])--?[\w.-]*`+secretName+`\\?["']?[ ,]+)(?:`+quoted+`|[^\s-]\S*)`, secretHints...),
+	hide(`(://[^/\s:@]+:)[^\s/]+(@)`, "@"),
+	hide(`()(?:K10[0-9a-f]{64}::\S+|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`, "k10", "eyj"),
+	hide(`()\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, "kubeadm", "join", "bootstrap"),
+}
+
+// Line returns one line of text without passwords, tokens and keys.
+func Line(line string) string {
+	// flanneld prints its flags without quotes, so the password may hold spaces or be empty.
+	const flanneld, next = "etcdPassword:", " version:"
+	if before, rest, ok := strings.Cut(line, flanneld); ok {
+		end := strings.LastIndex(rest, next)
+		switch {
+		case end < 0:
+			return Line(before) + flanneld + Mark
+		case end == 0:
+			return Line(before) + flanneld + Line(rest)
+		}
+		return Line(before) + flanneld + Mark + Line(rest[end:])
+	}
+	lower := strings.ToLower(line)
+	for _, p := range patterns {
+		if slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+			line = p.re().ReplaceAllString(line, "${1}"+Mark+"${2}")
+		}
+	}
+	return line
+}

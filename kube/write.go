@@ -1,0 +1,211 @@
+package kube
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/internal/jsondoc"
+	"github.com/hnskit/hnskit/source"
+)
+
+// Resource is a kind of object, by the name that kubectl takes.
+type Resource string
+
+// The resources that [Objects] holds.
+const (
+	Nodes          Resource = "nodes"
+	Pods           Resource = "pods"
+	Services       Resource = "services"
+	EndpointSlices Resource = "endpointslices"
+	ServiceCIDRs   Resource = "servicecidrs"
+	ConfigMaps     Resource = "configmaps"
+	Events         Resource = "events"
+)
+
+// Write writes one resource as the List that "kubectl get -o json" would print
+// if objects had only the fields that this package knows. [Read] reads it back.
+func (o *Objects) Write(w io.Writer, resource Resource) error {
+	if _, err := io.WriteString(w, "{\n\"apiVersion\": \"v1\",\n\"items\": "); err != nil {
+		return err
+	}
+	var err error
+	switch resource {
+	case Nodes:
+		err = jsondoc.WriteArray(w, o.Nodes.Items, writeNode)
+	case Pods:
+		err = jsondoc.WriteArray(w, o.Pods.Items, writePod)
+	case Services:
+		err = jsondoc.WriteArray(w, o.Services.Items, writeService)
+	case EndpointSlices:
+		err = jsondoc.WriteArray(w, o.EndpointSlices.Items, writeSlice)
+	case ServiceCIDRs:
+		err = jsondoc.WriteArray(w, o.ServiceCIDRs.Items, writeServiceCIDR)
+	case ConfigMaps:
+		err = jsondoc.WriteArray(w, o.configMaps(), func(n *node) *node { return n })
+	case Events:
+		err = jsondoc.WriteArray(w, o.Events, writeEvent)
+	default:
+		err = fmt.Errorf("unknown resource %q", resource)
+	}
+	if err == nil {
+		_, err = io.WriteString(w, ", \"kind\": \"List\"\n}\n")
+	}
+	return err
+}
+
+type node = jsondoc.Node
+
+func text[T ~string](key string, value T) *node { return jsondoc.Str(string(value)).OrNil().As(key) }
+
+func number(key string, value uint16) *node { return jsondoc.Int(value).OrNil().As(key) }
+
+func group(key string, members ...*node) *node { return jsondoc.Obj(members...).OrNil().As(key) }
+
+func list[T fmt.Stringer](key string, items []T) *node {
+	return jsondoc.List(items, jsondoc.Stringer).OrNil().As(key)
+}
+
+func first[T fmt.Stringer](key string, items []T) *node {
+	if len(items) == 0 {
+		return nil
+	}
+	return text(key, items[0].String())
+}
+
+func writeObject(apiVersion, kind string, m Meta, marks []*node, members ...*node) *node {
+	created := text("creationTimestamp", m.Changed.UTC().Format(time.RFC3339)).If(!m.Changed.IsZero())
+	metadata := jsondoc.Obj(text("name", m.Name), text("namespace", m.Namespace), created).Add(marks...).As("metadata")
+	return jsondoc.Obj(text("apiVersion", apiVersion), text("kind", kind), metadata).Add(members...)
+}
+
+func (f Flags) args() *node {
+	return jsondoc.List(slices.Sorted(maps.Keys(f)), func(name string) *node { return jsondoc.Str("--" + name + "=" + f[name].Value) })
+}
+
+func writeNode(n *Node) *node {
+	notes, lease := jsondoc.Obj(), n.Lease.Annotations()
+	for _, name := range slices.Sorted(maps.Keys(lease)) {
+		notes.Add(text(name, lease[name].Value))
+	}
+	notes.Add(text(noteRKE2Args, string(n.Flags.args().Marshal())).If(len(n.Flags) > 0))
+	addresses := jsondoc.List(n.InternalIPs, func(a netip.Addr) *node { return jsondoc.Obj(text("type", "InternalIP"), text("address", a.String())) })
+	condition := jsondoc.Obj(text("type", "NetworkUnavailable"), text("status", "True"), text("reason", n.NetworkUnavailable.Value))
+	return writeObject("v1", "Node", n.Meta, []*node{group("labels", text(labelOS, n.OS)), notes.OrNil().As("annotations")},
+		jsondoc.Obj(first("podCIDR", n.PodCIDRs), list("podCIDRs", n.PodCIDRs)).If(!n.Partial).As("spec"),
+		group("status", addresses.OrNil().As("addresses"), jsondoc.Arr(condition).If(n.NetworkUnavailable.Known()).As("conditions"),
+			group("nodeInfo", text("containerRuntimeVersion", n.Runtime.Value), text("kernelVersion", n.Kernel.Value),
+				text("kubeletVersion", n.Kubelet.String()).If(n.Kubelet != 0), text("operatingSystem", n.OS))))
+}
+
+func writePod(p *Pod) *node {
+	ports := jsondoc.List(p.HostPorts, func(port uint16) *node { return jsondoc.Obj(number("hostPort", port)) })
+	container := jsondoc.Obj(p.Flags.args().OrNil().As("command"), ports.OrNil().As("ports"))
+	ips := jsondoc.List(p.IPs, func(a netip.Addr) *node { return jsondoc.Obj(text("ip", a.String())) })
+	return writeObject("v1", "Pod", p.Meta, nil,
+		group("spec", text("nodeName", p.Node), jsondoc.Bool(p.HostNetwork).OrNil().As("hostNetwork"), text("dnsPolicy", "Default").If(p.OwnDNS),
+			jsondoc.Arr().Add(container.OrNil()).OrNil().As("containers")),
+		group("status", text("phase", "Running").If(p.Running), first("podIP", p.IPs), ips.OrNil().As("podIPs")))
+}
+
+func writePorts(ports []ServicePort) *node {
+	return jsondoc.List(ports, func(p ServicePort) *node {
+		return jsondoc.Obj(text("name", p.Name), text("protocol", p.Protocol.String()),
+			number("port", p.Port), number("targetPort", p.TargetPort), number("nodePort", p.NodePort))
+	}).As("ports")
+}
+
+func writeService(s *Service) *node {
+	clusterIP := first("clusterIP", s.ClusterIPs)
+	if clusterIP == nil && s.Type != ExternalName {
+		clusterIP = text("clusterIP", "None")
+	}
+	ingress := jsondoc.List(s.IngressIPs, func(a netip.Addr) *node { return jsondoc.Obj(text("ip", a.String())) })
+	marks := []*node{
+		group("labels", text(labelOtherProxy, "other").If(s.OtherProxy)),
+		group("annotations", text(notePreserve, "true").If(s.PreserveDestination)),
+	}
+	return writeObject("v1", "Service", s.Meta, marks,
+		group("spec", text("type", s.Type), clusterIP, list("clusterIPs", s.ClusterIPs), writePorts(s.Ports), list("externalIPs", s.ExternalIPs),
+			text("externalTrafficPolicy", "Local").If(s.ExternalLocal), text("internalTrafficPolicy", "Local").If(s.InternalLocal),
+			text("sessionAffinity", "ClientIP").If(s.ClientAffinity), number("healthCheckNodePort", s.HealthCheckPort)),
+		group("status", group("loadBalancer", ingress.OrNil().As("ingress"))))
+}
+
+func writeSlice(s *EndpointSlice) *node {
+	endpoints := jsondoc.List(s.Endpoints, func(e Endpoint) *node {
+		return jsondoc.Obj(list("addresses", []netip.Addr{e.Addr}), text("nodeName", e.Node), group("conditions",
+			jsondoc.Bool(e.Ready).As("ready"), jsondoc.Bool(e.Serving).As("serving"), jsondoc.Bool(e.Terminating).As("terminating")))
+	})
+	labels := group("labels", text(labelServiceName, s.Service), jsondoc.Str("").If(s.Headless).As(labelHeadless))
+	return writeObject("discovery.k8s.io/v1", "EndpointSlice", s.Meta, []*node{labels}, endpoints.As("endpoints"), writePorts(s.Ports))
+}
+
+func writeServiceCIDR(c *ServiceCIDR) *node {
+	return writeObject("networking.k8s.io/v1", "ServiceCIDR", c.Meta, nil, group("spec", list("cidrs", c.CIDRs)))
+}
+
+func writeEvent(e *Event) *node {
+	return writeObject("v1", "Event", e.Meta, nil, text("reason", e.Reason), text("message", e.Message), group("source", text("host", e.Node)))
+}
+
+func (o *Objects) configMaps() []*node {
+	var all []*node
+	add := func(m Meta, live bool, key string, content []byte) {
+		all = append(all, writeObject("v1", "ConfigMap", m, []*node{text("resourceVersion", "1").If(live)}, group("data", text(key, string(content)))))
+	}
+	system := func(name, key string, config *node) {
+		add(Meta{Namespace: "kube-system", Name: name}, true, key, config.Marshal())
+	}
+	for _, c := range o.Flannel {
+		add(c.Meta, !c.Manifest, "net-conf.json", knownFields(c.NetConf).Marshal())
+	}
+	for _, c := range o.Kubeadm {
+		args := jsondoc.Obj()
+		for _, name := range slices.Sorted(maps.Keys(c.Flags)) {
+			args.Add(text(name, c.Flags[name].Value))
+		}
+		system("kubeadm-config", "ClusterConfiguration", jsondoc.Obj(text("apiVersion", "kubeadm.k8s.io/v1beta3"), text("kind", "ClusterConfiguration"),
+			jsondoc.Obj(text("podSubnet", c.PodSubnet.Value), text("serviceSubnet", c.ServiceSubnet.Value)).As("networking"),
+			group("controllerManager", args.OrNil().As("extraArgs"))))
+	}
+	for _, c := range o.Kubelet {
+		system("kubelet-config", "kubelet", c.write())
+	}
+	for _, c := range o.Proxy {
+		system("kube-proxy", "config.conf", c.write())
+	}
+	return all
+}
+
+// knownFields drops the rest of a net-conf.json, where a backend may keep a key.
+func knownFields(c *flannelcfg.NetConf) *flannelcfg.NetConf {
+	return &flannelcfg.NetConf{
+		Network: c.Network, IPv6Network: c.IPv6Network, DisableIPv4: c.DisableIPv4, EnableIPv6: c.EnableIPv6,
+		Subnets: c.Subnets, IPv6Subnets: c.IPv6Subnets, Backend: c.Backend,
+	}
+}
+
+func (c *KubeletConfig) write() *node {
+	return jsondoc.Obj(text("apiVersion", "kubelet.config.k8s.io/v1beta1"), text("kind", "KubeletConfiguration"),
+		jsondoc.List(c.ClusterDNS, jsondoc.Stringer).As("clusterDNS"))
+}
+
+// Marshal returns the configuration's known fields as JSON, which kube-proxy reads as it does YAML.
+func (c *ProxyConfig) Marshal() []byte { return c.write().Marshal() }
+
+func (c *ProxyConfig) write() *node {
+	given := func(key string, f source.Fact[string]) *node { return jsondoc.Str(f.Value).If(f.Known()).As(key) }
+	gates := jsondoc.Obj()
+	for _, name := range slices.Sorted(maps.Keys(c.Gates)) {
+		gates.Add(jsondoc.Bool(c.Gates[name]).As(name))
+	}
+	return jsondoc.Obj(text("apiVersion", "kubeproxy.config.k8s.io/v1alpha1"), text("kind", "KubeProxyConfiguration"),
+		given("mode", c.Mode), given("clusterCIDR", c.ClusterCIDR), given("hostnameOverride", c.Hostname), given("bindAddress", c.BindAddress),
+		gates.OrNil().As("featureGates"),
+		group("winkernel", given("networkName", c.NetworkName), given("sourceVip", c.SourceVIP), jsondoc.Bool(c.EnableDSR.Value).OrNil().As("enableDSR")))
+}

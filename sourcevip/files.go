@@ -1,0 +1,166 @@
+// Package sourcevip reads, checks and chooses kube-proxy's source VIP.
+//
+// On an overlay, HNS rewrites the client address of Service traffic to the
+// source VIP, so it must lie in the node's own subnet and no pod may hold it.
+// Start scripts reserve one with host-local, save the [Result], and trust it for
+// ever; when the node's subnet changes, every Service dies. [Validate] finds
+// that, and [Decide] is the step that those scripts lack.
+package sourcevip
+
+import (
+	"bytes"
+	"cmp"
+	"net/netip"
+
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/internal/jsondoc"
+	"github.com/hnskit/hnskit/source"
+)
+
+// The kinds of problem that a saved result can have, beside those of package source.
+const (
+	ErrEmpty   source.Code = "empty"   // host-local printed nothing
+	ErrRefused source.Code = "refused" // host-local's error was saved as its result
+)
+
+// Result is host-local's answer, as start scripts save it in sourceVip.json.
+type Result struct {
+	Version string
+	// Address is the VIP with its subnet's length. It is zero if the file holds none.
+	Address netip.Prefix
+	Gateway netip.Addr
+
+	doc jsondoc.Document
+}
+
+// ParseResult reads a sourceVip.json of any CNI version. UTF-16 is normal here,
+// because only PowerShell reads the file. The result is never nil: beside an
+// error, which is [source.Problems], it holds all that could be read.
+func ParseResult(name string, data []byte, origin ...source.Origin) (*Result, error) {
+	doc := jsondoc.Parse(data, source.Locate(name, origin...))
+	root := doc.Root
+	entry := resultEntry(root)
+	var t jsondoc.Typed
+	r := &Result{Version: root.Get("cniVersion").Value(), Address: t.Prefix(addressOf(entry)), Gateway: t.Addr(entry.Get("gateway"))}
+	switch message := root.Get("msg"); {
+	case len(data) <= jsondoc.MaxSize && len(bytes.TrimSpace(doc.Text)) == 0:
+		doc.Problems = source.Problems{{Pos: root.Pos, Code: ErrEmpty, Message: "the file is empty"}}
+	case message != nil:
+		t.Problems.Add(message.Pos, ErrRefused, "the file holds host-local's error instead of an address: %.300s", message.Text)
+	case addressOf(entry) == nil && len(doc.Problems) == 0:
+		t.Problems.Add(root.Pos, source.ErrValue, `the file has no address under "ips" or "ip4"`)
+	}
+	doc.Problems = append(doc.Problems, t.Problems...)
+	r.doc = doc
+	return r, r.Validate()
+}
+
+func resultEntry(root *jsondoc.Node) *jsondoc.Node {
+	if ips := root.Get("ips").Items(); len(ips) > 0 {
+		return ips[0]
+	}
+	return root.Get("ip4")
+}
+
+func addressOf(entry *jsondoc.Node) *jsondoc.Node {
+	return cmp.Or(entry.Get("address"), entry.Get("ip"))
+}
+
+// Validate returns why a start script would get no address from a parsed file,
+// as [source.Problems].
+func (r *Result) Validate() error { return r.doc.Problems.Err() }
+
+// VIP returns the address and where it stands, or an unknown Fact. It is safe on nil.
+func (r *Result) VIP() source.Fact[netip.Addr] {
+	if r == nil || !r.Address.IsValid() {
+		return source.Fact[netip.Addr]{}
+	}
+	return source.At(r.Address.Addr(), addressOf(resultEntry(r.doc.Root)).Near())
+}
+
+// Pos returns where the file begins.
+func (r *Result) Pos() source.Pos { return r.doc.Root.Near() }
+
+// OldShape reports whether the address stands under "ip4", as up to CNI 0.2.0,
+// rather than under "ips". A script reads only the shape that it asked for.
+func (r *Result) OldShape() bool {
+	if r.Version == "" && r.doc.Root != nil {
+		return r.doc.Root.Get("ips") == nil
+	}
+	return r.Version < "0.3"
+}
+
+// Marshal returns the result in the shape of its Version, as UTF-8. A parsed
+// file keeps the keys that this package does not know.
+func (r *Result) Marshal() []byte {
+	root := r.doc.Root.Clone()
+	entry := resultEntry(root).Clone()
+	old := r.OldShape()
+	for _, key := range []string{"code", "msg", "details"} {
+		root.Set(key, nil)
+	}
+	entry.Set("version", jsondoc.Str("4").If(!old && r.Version < "1" && r.Address.Addr().Is4()))
+	entry.Set("ip", jsondoc.Stringer(r.Address).If(old))
+	entry.Set("address", jsondoc.Stringer(r.Address).If(!old))
+	entry.Set("gateway", jsondoc.Stringer(r.Gateway).If(r.Gateway.IsValid()))
+	root.Set("cniVersion", jsondoc.Str(r.Version).OrNil())
+	root.Set("ip4", entry.If(old))
+	root.Set("ips", jsondoc.Arr(entry).If(!old))
+	return root.Marshal()
+}
+
+// DefaultDataDir is where host-local keeps a directory for each network.
+const DefaultDataDir = "/var/lib/cni/networks"
+
+// Request is what a script gives host-local, as saved in sourceVipRequest.json.
+type Request struct {
+	Version string
+	// Network names host-local's directory. It must be the CNI file's network,
+	// or pods can be given the same address.
+	Network string
+	Subnet  netip.Prefix
+	// DataDir defaults to [DefaultDataDir].
+	DataDir string
+
+	root *jsondoc.Node
+}
+
+// ParseRequest reads a sourceVipRequest.json. The result is never nil: beside
+// an error, which is [source.Problems], it holds all that could be read.
+func ParseRequest(name string, data []byte, origin ...source.Origin) (*Request, error) {
+	doc := jsondoc.Parse(data, source.Locate(name, origin...))
+	root := doc.Root
+	t := jsondoc.Typed{Problems: doc.Problems}
+	r := &Request{
+		Version: t.Text(root.Get("cniVersion")), Network: t.Text(root.Get("name")),
+		Subnet: t.Prefix(firstRange(root).Get("subnet")), DataDir: t.Text(root.Get("ipam", "dataDir")), root: root,
+	}
+	if len(t.Problems) == 0 && !r.Subnet.IsValid() {
+		t.Problems.Add(root.Near("ipam"), source.ErrValue, "the request names no subnet")
+	}
+	return r, t.Problems.Err()
+}
+
+func firstRange(root *jsondoc.Node) *jsondoc.Node {
+	if sets := root.Get("ipam", "ranges").Items(); len(sets) > 0 && len(sets[0].Items()) > 0 {
+		return sets[0].Items()[0]
+	}
+	return root.Get("ipam")
+}
+
+// Pos returns where the subnet stands.
+func (r *Request) Pos() source.Pos { return cmp.Or(firstRange(r.root), r.root).Near("subnet") }
+
+// Marshal returns the request as host-local reads it. A parsed file keeps the
+// keys that this package does not know.
+func (r *Request) Marshal() []byte {
+	root := r.root.Clone()
+	root.Set("cniVersion", jsondoc.Str(cmp.Or(r.Version, "0.2.0")))
+	root.Set("name", jsondoc.Str(r.Network))
+	if root.Get("ipam") == nil || firstRange(root).Kind != jsondoc.Object {
+		root.Set("ipam", jsondoc.Obj(jsondoc.Str(string(cniconf.HostLocal)).As("type"), jsondoc.Arr(jsondoc.Arr(jsondoc.Obj())).As("ranges")))
+	}
+	firstRange(root).Set("subnet", jsondoc.Stringer(r.Subnet.Masked()))
+	root.Get("ipam").Set("dataDir", jsondoc.Str(cmp.Or(r.DataDir, DefaultDataDir)))
+	return root.Marshal()
+}

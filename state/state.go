@@ -1,0 +1,179 @@
+// Package state holds all that is known of a cluster and its nodes.
+//
+// A [State] is plain data: every observation, with the place it came from.
+// Load it with package hnskit, or build it in code. A zero field is unknown,
+// never empty. [State.View] resolves the observations into the values that are
+// in effect, which is what rules and the tracer work on.
+package state
+
+import (
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/host"
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/kubeproxy"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/sourcevip"
+)
+
+// State is one cluster. Checks only read it, so several may run at once.
+type State struct {
+	Cluster Cluster
+	// Nodes are the machines whose own files, logs or HNS were seen.
+	Nodes []*Node
+	// Others are further clusters that the same input spoke of, as when
+	// several people write in one thread. Each is checked on its own.
+	Others []*State
+	Inputs []Input
+}
+
+// Cluster is what the control plane knows.
+type Cluster struct {
+	kube.Objects
+	// Signals come from the controllers' logs and from kubeadm.
+	Signals []Signal
+	// Captured is when the objects were listed, or zero.
+	Captured time.Time
+}
+
+// Input is one file that was looked at.
+type Input struct {
+	File string `json:"file"`
+	// Kinds says what was recognised in it. It is empty if nothing was.
+	Kinds []string `json:"kinds"`
+	// Problem says why a file of a known kind could not be read in full.
+	Problem string `json:"problem,omitempty"`
+	// Excerpt returns a line of the file without its secrets, or "" if the
+	// line was not kept. It may be nil.
+	Excerpt func(line int) string `json:"-"`
+}
+
+// File is a configuration file and its place on the node.
+type File[T any] struct {
+	Content *T
+	// Path is empty for a loose copy, whose encoding may have changed on its way.
+	Path installer.Path
+	// Pasted content stood among other text, and may have been shortened.
+	Pasted bool
+}
+
+// Node is one machine's own state.
+type Node struct {
+	// Name is the Node object's name. If it is empty, the machine is matched
+	// to one by its addresses.
+	Name   string
+	OS     source.OS
+	Family installer.Family
+
+	// Complete says that the configuration files below are all that the disk holds.
+	Complete bool
+	// Absent holds the paths that were looked for in vain, with the place that says so.
+	Absent map[installer.Path]source.Pos
+
+	NetConfs  []File[flannelcfg.NetConf]
+	SubnetEnv File[flannelcfg.SubnetEnv]
+	CNIDirs   []File[cniconf.Dir]
+	// CNIBinaries names the programs in the runtime's plugin directories.
+	CNIBinaries source.List[string]
+	Containerd  *cniconf.RuntimeConfig
+	Stores      []*cniconf.Store
+	SourceVIP   File[sourcevip.Result]
+	VIPRequest  File[sourcevip.Request]
+	Join        *installer.JoinConfig
+
+	HNS hnsmodel.Snapshot
+	// Captured is when HNS was dumped, or zero.
+	Captured time.Time
+	Host     host.Info
+
+	Flanneld Flanneld
+	Proxy    Proxy
+	Kubelet  Kubelet
+	Signals  []Signal
+}
+
+// Flanneld is what the log of flanneld's last run shows.
+type Flanneld struct {
+	// Log is where the run's lines begin.
+	Log         source.Pos
+	Backend     source.Fact[flannelcfg.BackendType]
+	NetworkName source.Fact[string]
+	VNI, Port   source.Fact[int]
+	// Interface is the adapter that it chose, and Address that adapter's address.
+	Interface source.Fact[string]
+	Address   source.Fact[netip.Addr]
+	// Lease is the node's own subnet.
+	Lease       source.Fact[netip.Prefix]
+	Peers       []Peer
+	NetConfPath installer.Path
+	// Etcd says that leases are kept in etcd, and not in the Nodes' podCIDRs.
+	Etcd bool
+	// Ready is the line that says the start succeeded, and ReadyAt its time.
+	Ready   source.Pos
+	ReadyAt LogTime
+}
+
+// Peer is another node, as flanneld sees it.
+type Peer struct {
+	// Name is empty for a peer that is known from a log.
+	Name      string
+	OS        source.OS
+	Subnet    netip.Prefix
+	SubnetPos source.Pos
+	flannelcfg.Lease
+	// Changed is the newest time that its Node records.
+	Changed time.Time
+}
+
+// String returns the peer's name, or else its address.
+func (p Peer) String() string {
+	if p.Name == "" {
+		return p.PublicIP.Value.String()
+	}
+	return p.Name
+}
+
+// Proxy is how kube-proxy was started and what its last run logged.
+type Proxy struct {
+	kubeproxy.Invocation
+	// Log is where the run's lines begin.
+	Log source.Pos
+	// LaunchVIP is the source VIP that the launcher announced.
+	LaunchVIP source.Fact[netip.Addr]
+	// EmptySyncs counts the latest syncs in a row that found no load balancer.
+	EmptySyncs source.Fact[int]
+	Version    kube.Version
+}
+
+// Kubelet is what kubelet's configuration and log show.
+type Kubelet struct {
+	ClusterDNS source.Fact[netip.Addr]
+	PodCIDR    source.Fact[netip.Prefix]
+}
+
+// Node returns the machine of that name, and adds it if there is none.
+func (s *State) Node(name string) *Node {
+	if i := slices.IndexFunc(s.Nodes, func(n *Node) bool { return n.Name == name }); i >= 0 {
+		return s.Nodes[i]
+	}
+	n := &Node{Name: name}
+	s.Nodes = append(s.Nodes, n)
+	return n
+}
+
+// IsAbsent reports whether a file that was not loaded is known not to exist,
+// and returns the place that says so.
+func (n *Node) IsAbsent(path installer.Path) (source.Pos, bool) {
+	for p, pos := range n.Absent {
+		if p.Equal(path) {
+			return pos, true
+		}
+	}
+	return source.Pos{}, n.Complete
+}

@@ -1,0 +1,255 @@
+package state
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/hnskit/hnskit/cidr"
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/source"
+)
+
+// View is a cluster with its observations resolved. It does not follow later
+// changes to its State, and is safe for concurrent use.
+type View struct {
+	*Cluster
+	// Machines are the State's nodes, by name.
+	Machines []*NodeView
+
+	// Settings are the control plane's flags and kubeadm's equivalents, by flag
+	// name. A running program's flag wins over kubeadm's record.
+	Settings kube.Flags
+	// PodRanges and ServiceRanges come from the most authoritative source that is known.
+	PodRanges, ServiceRanges []cidr.Range
+	// DNS is the address of the cluster's DNS Service.
+	DNS source.Fact[netip.Addr]
+	// FlannelConfig is the ConfigMap that the Linux nodes read, or nil.
+	FlannelConfig *kube.FlannelConfig
+	// Peers are the Nodes that flannel manages, by name.
+	Peers []Peer
+
+	// UsesFlannel says that there is evidence of flannel, and none against it.
+	UsesFlannel bool
+	// HasWindows says that some node is known to run Windows.
+	HasWindows bool
+
+	nodes  map[string]*kube.Node
+	byAddr map[netip.Addr]*kube.Node
+	leases cidr.Table[*kube.Node]
+	podsOn func() map[string][]*kube.Pod
+}
+
+// View resolves the state. It leaves out s.Others, which have views of their own.
+func (s *State) View() *View {
+	v := &View{Cluster: &s.Cluster}
+	v.indexNodes()
+	v.podsOn = sync.OnceValue(v.groupPods)
+	v.resolveSettings()
+	v.resolveFlannel(s.Nodes)
+	v.resolveRanges()
+	for _, n := range s.Nodes {
+		v.Machines = append(v.Machines, v.NewNodeView(n))
+	}
+	slices.SortStableFunc(v.Machines, func(a, b *NodeView) int { return strings.Compare(a.Name, b.Name) })
+	against := false
+	for _, n := range v.Machines {
+		v.HasWindows, v.UsesFlannel = v.HasWindows || n.OS == source.Windows, v.UsesFlannel || n.UsesFlannel
+		against = against || n.OtherCNI
+	}
+	// Another CNI may have left flannel's ConfigMap and annotations behind.
+	v.UsesFlannel = v.UsesFlannel && (!against || slices.ContainsFunc(v.Machines, func(n *NodeView) bool { return n.UsesFlannel }))
+	return v
+}
+
+func (v *View) indexNodes() {
+	v.nodes = make(map[string]*kube.Node, len(v.Nodes.Items))
+	v.byAddr = make(map[netip.Addr]*kube.Node, len(v.Nodes.Items))
+	claim := func(addr netip.Addr, n *kube.Node) {
+		if other, taken := v.byAddr[addr]; taken && other != n {
+			n = nil // ambiguous
+		}
+		v.byAddr[addr] = n
+	}
+	for _, n := range v.Nodes.Items {
+		v.nodes[strings.ToLower(n.Name)] = n
+		v.HasWindows = v.HasWindows || n.OS == source.Windows
+		for _, addr := range n.InternalIPs {
+			claim(addr, n)
+		}
+		for _, p := range n.PodCIDRs {
+			v.leases.Set(p, n)
+		}
+		if n.Lease.Managed && n.Lease.PublicIP.Known() {
+			claim(n.Lease.PublicIP.Value, n)
+			v.Peers = append(v.Peers, Peer{Name: n.Name, OS: n.OS, Subnet: n.PodCIDR(), SubnetPos: n.PodCIDRPos, Lease: n.Lease, Changed: n.Changed})
+		}
+	}
+	slices.SortFunc(v.Peers, func(a, b Peer) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (v *View) groupPods() map[string][]*kube.Pod {
+	on := make(map[string][]*kube.Pod)
+	for _, p := range v.Pods.Items {
+		if v.HasPodAddress(p) {
+			on[p.Node] = append(on[p.Node], p)
+		}
+	}
+	return on
+}
+
+// HasPodAddress reports whether the pod is running with an address of the pod network.
+func (v *View) HasPodAddress(p *kube.Pod) bool {
+	return p.Running && !p.HostNetwork && len(p.IPs) > 0 && v.byAddr[p.IPs[0]] == nil
+}
+
+// NodeNamed returns the Node of that name, in any letter case, or nil.
+func (v *View) NodeNamed(name string) *kube.Node { return v.nodes[strings.ToLower(name)] }
+
+// NodeAt returns the one Node that has addr as its own address, or nil.
+func (v *View) NodeAt(addr netip.Addr) *kube.Node { return v.byAddr[addr] }
+
+// LeaseHolder returns the Node whose podCIDR holds addr, or nil.
+func (v *View) LeaseHolder(addr netip.Addr) *kube.Node {
+	n, _ := v.leases.Lookup(addr)
+	return n
+}
+
+// Machine returns the named node's own state, or nil if none was seen.
+func (v *View) Machine(name string) *NodeView {
+	i, found := slices.BinarySearchFunc(v.Machines, name, func(n *NodeView, name string) int { return strings.Compare(n.Name, name) })
+	if !found {
+		return nil
+	}
+	return v.Machines[i]
+}
+
+func (v *View) resolveSettings() {
+	v.Settings = kube.Flags{}
+	add := func(flags kube.Flags) {
+		for name, f := range flags {
+			if name == "service-cidr" {
+				name = "service-cluster-ip-range"
+			}
+			if f.Value != "" {
+				v.Settings[name] = f
+			}
+		}
+	}
+	if len(v.Kubeadm) > 0 {
+		c := v.Kubeadm[len(v.Kubeadm)-1]
+		add(kube.Flags{"cluster-cidr": c.PodSubnet, "service-cluster-ip-range": c.ServiceSubnet})
+		add(c.Flags)
+	}
+	for _, n := range v.Nodes.Items {
+		add(n.Flags)
+	}
+	for _, p := range v.Pods.Items {
+		if p.Flags != nil && !strings.Contains(p.Name, "cloud") {
+			add(p.Flags)
+		}
+	}
+}
+
+// resolveFlannel picks the Linux nodes' ConfigMap. A manifest counts only while
+// nothing that really ran contradicts it.
+func (v *View) resolveFlannel(nodes []*Node) {
+	peers := slices.Clip(v.Peers)
+	for _, n := range nodes {
+		peers = append(peers, n.Flanneld.Peers...)
+		if f := n.Flanneld; f.Ready.IsValid() {
+			peers = append(peers, Peer{OS: source.Windows, Subnet: f.Lease.Value, Lease: flannelcfg.Lease{Backend: f.Backend}})
+		}
+	}
+	for _, c := range v.Flannel {
+		s := c.NetConf.Effective(source.Linux)
+		contradicts := func(p Peer) bool {
+			return p.Backend.Known() && p.Backend.Value != s.Backend || p.Name == "" && p.Subnet.IsValid() && !cidr.Contains(s.Network, p.Subnet)
+		}
+		hasVNI := func(p Peer) bool { return p.OS != source.Windows && p.VNI != 0 }
+		otherVNI := slices.ContainsFunc(peers, hasVNI) && !slices.ContainsFunc(peers, func(p Peer) bool { return hasVNI(p) && p.VNI == s.VNI })
+		switch {
+		case strings.Contains(c.Name, "windows"), c.Manifest && (otherVNI || slices.ContainsFunc(peers, contradicts)):
+		case v.FlannelConfig == nil || v.FlannelConfig.Manifest || !c.Manifest && c.Namespace == "kube-flannel":
+			v.FlannelConfig = c
+		}
+	}
+	v.UsesFlannel = len(v.Peers) > 0 || v.FlannelConfig != nil
+}
+
+// ParseRanges reads a setting that lists CIDRs. It returns none if any is invalid.
+func ParseRanges(setting source.Fact[string], name string) []cidr.Range {
+	prefixes, _ := cidr.ParseList(setting.Value) // a rule reports the invalid ones
+	ranges := cidr.Ranges(prefixes...)
+	for i := range ranges {
+		ranges[i].Name, ranges[i].Pos = name, setting.Pos
+	}
+	return ranges
+}
+
+func (v *View) resolveRanges() {
+	if claims := v.PodRangeClaims(); len(claims) > 0 {
+		best := claims[0].Name
+		v.PodRanges = slices.DeleteFunc(claims, func(r cidr.Range) bool { return r.Name != best })
+		for i := range v.PodRanges {
+			v.PodRanges[i].Name = ""
+		}
+	}
+	for _, c := range v.ServiceCIDRs.Items {
+		for _, p := range c.CIDRs {
+			v.ServiceRanges = append(v.ServiceRanges, cidr.Range{Prefix: p, Pos: c.Pos})
+		}
+	}
+	if v.ServiceRanges == nil {
+		v.ServiceRanges = ParseRanges(v.Settings["service-cluster-ip-range"], "")
+	}
+	for _, s := range v.Services.Items {
+		isDNS := s.Name == "kube-dns" || strings.HasSuffix(s.Name, "coredns")
+		if isDNS && (s.Namespace == "kube-system" || s.Namespace == "") && len(s.ClusterIPs) > 0 && (!v.DNS.Known() || s.Name == "kube-dns") {
+			v.DNS = source.At(s.ClusterIPs[0], s.IPPos)
+		}
+	}
+}
+
+// PodRangeClaims returns the pod range as each part of the cluster has it, most
+// authoritative first. Each is named after its source.
+func (v *View) PodRangeClaims() []cidr.Range {
+	claims := ParseRanges(v.Settings["cluster-cidr"], "the control plane")
+	if c := v.FlannelConfig; c != nil {
+		if network := c.NetConf.Effective(source.Linux).Network; network.IsValid() {
+			claims = append(claims, cidr.Range{Prefix: network, Name: "flannel's ConfigMap", Pos: c.NetConf.Pos("Network")})
+		}
+	}
+	for _, c := range v.Proxy {
+		claims = append(claims, ParseRanges(c.ClusterCIDR, "kube-proxy's ConfigMap")...)
+	}
+	return claims
+}
+
+// Plan returns the cluster's ranges and node masks, without leases or endpoints.
+func (v *View) Plan() cidr.Plan {
+	mask := func(name string) int {
+		n, _ := strconv.Atoi(v.Settings[name].Value) // absent gives 0, the default
+		return n
+	}
+	plan := cidr.Plan{Pods: v.PodRanges, Services: v.ServiceRanges, NodeMask4: mask("node-cidr-mask-size-ipv4"), NodeMask6: mask("node-cidr-mask-size-ipv6")}
+	if len(v.PodRanges) > 0 && v.PodRanges[0].Prefix.Addr().Is6() {
+		plan.NodeMask6 = cmp.Or(plan.NodeMask6, mask("node-cidr-mask-size"))
+	} else {
+		plan.NodeMask4 = cmp.Or(plan.NodeMask4, mask("node-cidr-mask-size"))
+	}
+	for _, n := range v.Nodes.Items { // leases show the mask when no flag does
+		for _, p := range n.PodCIDRs {
+			if p.Addr().Is4() {
+				plan.NodeMask4 = cmp.Or(plan.NodeMask4, p.Bits())
+			} else {
+				plan.NodeMask6 = cmp.Or(plan.NodeMask6, p.Bits())
+			}
+		}
+	}
+	return plan
+}
