@@ -3,7 +3,9 @@ package hnsmodel
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"net/netip"
+	"slices"
 	"strings"
 )
 
@@ -67,6 +69,7 @@ func (s *Snapshot) Network(name string) *Network {
 // Index answers look-ups in a snapshot in constant time. It does not follow
 // later changes, and is safe for concurrent use.
 type Index struct {
+	snapshot   *Snapshot
 	byID       map[ID]*Endpoint
 	byAddr     map[netip.Addr]*Endpoint
 	sharedAddr map[netip.Addr][]*Endpoint // only addresses that several hold
@@ -76,6 +79,7 @@ type Index struct {
 // NewIndex indexes the snapshot's endpoints and load balancers.
 func NewIndex(s *Snapshot) *Index {
 	x := &Index{
+		snapshot:   s,
 		byID:       make(map[ID]*Endpoint, len(s.Endpoints.Items)),
 		byAddr:     make(map[netip.Addr]*Endpoint, len(s.Endpoints.Items)),
 		sharedAddr: make(map[netip.Addr][]*Endpoint),
@@ -118,3 +122,25 @@ func (x *Index) EndpointsAt(addr netip.Addr) []*Endpoint {
 
 // LoadBalancers returns the load balancers that listen at f.
 func (x *Index) LoadBalancers(f Frontend) []*LoadBalancer { return x.byFrontend[f] }
+
+// Shared yields the endpoints of each address that several hold, in order of address.
+func (x *Index) Shared() iter.Seq[[]*Endpoint] {
+	return func(yield func([]*Endpoint) bool) {
+		for _, addr := range slices.SortedFunc(maps.Keys(x.sharedAddr), netip.Addr.Compare) {
+			if !yield(x.sharedAddr[addr]) {
+				return
+			}
+		}
+	}
+}
+
+// Unreferenced returns the endpoints that no load balancer has as a backend.
+func (x *Index) Unreferenced() []*Endpoint {
+	used := make(map[*Endpoint]bool, len(x.byID))
+	for _, lb := range x.snapshot.LoadBalancers.Items {
+		for _, id := range lb.Backends {
+			used[x.byID[id]] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(x.snapshot.Endpoints.Items), func(e *Endpoint) bool { return used[e] })
+}

@@ -75,6 +75,7 @@ type Program struct {
 	// kube-proxy serves, including those that are rightly absent.
 	LoadBalancers []*LoadBalancer
 
+	at      map[hnsmodel.Frontend]*LoadBalancer
 	in      Input
 	overlay bool
 	peers   cidr.Table[netip.Addr] // the host of each remote subnet, and of each host
@@ -106,8 +107,15 @@ func Expect(in Input) *Program {
 			}
 		}
 	}
+	p.at = make(map[hnsmodel.Frontend]*LoadBalancer, len(p.LoadBalancers))
+	for _, lb := range p.LoadBalancers {
+		p.at[lb.Frontend] = lb
+	}
 	return p
 }
+
+// At returns the entry for a front end, or nil if no Service has it.
+func (p *Program) At(f hnsmodel.Frontend) *LoadBalancer { return p.at[f] }
 
 // serves reports whether the network carries addr's IP family.
 func (p *Program) serves(addr netip.Addr) bool {

@@ -148,7 +148,7 @@ func (inv Invocation) Effective() Settings {
 		DSR:      source.At(strings.EqualFold(dsr.Value, "true"), dsr.Pos),
 		Hostname: source.At(strings.ToLower(strings.TrimSpace(hostname.Value)), hostname.Pos),
 	}
-	if s.NetworkName.Value == "" && s.NetworkName.Known() {
+	if s.NetworkName.Value == "" {
 		s.NetworkName = inv.KubeNetwork
 	}
 	if s.BindAddress.Value.IsUnspecified() {

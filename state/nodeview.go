@@ -68,8 +68,9 @@ type NodeView struct {
 	// VIP is the source VIP that kube-proxy runs with, or would at its next start.
 	VIP source.Fact[netip.Addr]
 
-	index   func() *hnsmodel.Index
-	program func() *kubeproxy.Program
+	index      func() *hnsmodel.Index
+	program    func() *kubeproxy.Program
+	peerRoutes func() *PeerRoutes
 }
 
 // NewNodeView resolves a machine against the cluster. [State.View] does so for each of its nodes.
@@ -84,7 +85,7 @@ func (v *View) NewNodeView(node *Node) *NodeView {
 	n.resolveSubnet()
 	n.resolveVIP()
 	n.index = sync.OnceValue(func() *hnsmodel.Index { return hnsmodel.NewIndex(&n.HNS) })
-	n.program = sync.OnceValue(n.expect)
+	n.program, n.peerRoutes = sync.OnceValue(n.expect), sync.OnceValue(n.gatherPeerRoutes)
 	return n
 }
 
@@ -120,16 +121,6 @@ func (n *NodeView) LocalEndpoint(addr netip.Addr) *hnsmodel.Endpoint {
 		}
 	}
 	return found
-}
-
-// Peers returns the other nodes that flanneld knows: from the Nodes, or else from its log.
-func (n *NodeView) Peers() []Peer {
-	if len(n.Cluster.Peers) == 0 {
-		return n.Flanneld.Peers
-	}
-	return slices.DeleteFunc(slices.Clone(n.Cluster.Peers), func(p Peer) bool {
-		return p.Name == n.Name || n.Object == nil && (p.Subnet == n.Subnet.Value || p.PublicIP.Value == n.Address.Value)
-	})
 }
 
 // PodRanges returns the cluster's pod ranges, or else the one that this node's flannel has.
@@ -178,9 +169,9 @@ func (n *NodeView) resolveIdentity() {
 	addrs = append(addrs, n.Flanneld.Address, n.ProxySettings.BindAddress)
 	addrs = slices.DeleteFunc(addrs, func(a source.Fact[netip.Addr]) bool { return !a.Value.IsValid() })
 	n.Object = n.findObject(addrs)
-	n.Name, n.Build, n.Version = cmp.Or(n.Node.Name, n.ProxySettings.Hostname.Value), n.Host.Build, n.Proxy.Version
+	n.Name, n.Build = cmp.Or(n.Node.Name, n.ProxySettings.Hostname.Value), n.Host.Build
 	if o := n.Object; o != nil {
-		n.Name, n.Version = o.Name, cmp.Or(n.Version, o.Kubelet)
+		n.Name, n.Version = o.Name, o.Kubelet
 		if build, err := host.ParseBuild(o.Kernel.Value); err == nil && n.Build.Value.Revision == 0 {
 			n.Build = source.At(build, o.Kernel.Pos)
 		}

@@ -150,7 +150,8 @@ func (n *NodeView) detectFlannel() {
 	if n.OtherCNI = slices.ContainsFunc(names, isOther) && !n.Flanneld.Log.IsValid(); n.OtherCNI {
 		return
 	}
-	n.UsesFlannel = n.Flanneld.Log.IsValid() || n.NetConf.Content != nil || n.SubnetEnv.Content != nil || n.SourceVIP.Content != nil ||
+	fromPlugin := func(s Signal) bool { return s.Plugin == string(cniconf.Flannel) }
+	n.UsesFlannel = n.Flanneld.Log.IsValid() || slices.ContainsFunc(n.Signals, fromPlugin) || n.NetConf.Content != nil || n.SubnetEnv.Content != nil || n.SourceVIP.Content != nil ||
 		slices.ContainsFunc(names, isFlannelName) || n.Object != nil && n.Object.Lease.Managed || n.Cluster.FlannelConfig != nil && !n.Cluster.FlannelConfig.Manifest
 }
 

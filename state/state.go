@@ -49,6 +49,8 @@ type Input struct {
 	Kinds []string `json:"kinds"`
 	// Problem says why a file of a known kind could not be read in full.
 	Problem string `json:"problem,omitempty"`
+	// Passages are the lines at which prose parts the blocks of a paste.
+	Passages []int `json:"-"`
 	// Excerpt returns a line of the file without its secrets, or "" if the
 	// line was not kept. It may be nil.
 	Excerpt func(line int) string `json:"-"`
@@ -119,26 +121,6 @@ type Flanneld struct {
 	ReadyAt LogTime
 }
 
-// Peer is another node, as flanneld sees it.
-type Peer struct {
-	// Name is empty for a peer that is known from a log.
-	Name      string
-	OS        source.OS
-	Subnet    netip.Prefix
-	SubnetPos source.Pos
-	flannelcfg.Lease
-	// Changed is the newest time that its Node records.
-	Changed time.Time
-}
-
-// String returns the peer's name, or else its address.
-func (p Peer) String() string {
-	if p.Name == "" {
-		return p.PublicIP.Value.String()
-	}
-	return p.Name
-}
-
 // Proxy is how kube-proxy was started and what its last run logged.
 type Proxy struct {
 	kubeproxy.Invocation
@@ -148,7 +130,6 @@ type Proxy struct {
 	LaunchVIP source.Fact[netip.Addr]
 	// EmptySyncs counts the latest syncs in a row that found no load balancer.
 	EmptySyncs source.Fact[int]
-	Version    kube.Version
 }
 
 // Kubelet is what kubelet's configuration and log show.

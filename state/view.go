@@ -18,6 +18,8 @@ import (
 // changes to its State, and is safe for concurrent use.
 type View struct {
 	*Cluster
+	// State is what the view was made from.
+	State *State
 	// Machines are the State's nodes, by name.
 	Machines []*NodeView
 
@@ -46,7 +48,7 @@ type View struct {
 
 // View resolves the state. It leaves out s.Others, which have views of their own.
 func (s *State) View() *View {
-	v := &View{Cluster: &s.Cluster}
+	v := &View{Cluster: &s.Cluster, State: s}
 	v.indexNodes()
 	v.podsOn = sync.OnceValue(v.groupPods)
 	v.resolveSettings()
@@ -60,6 +62,7 @@ func (s *State) View() *View {
 	for _, n := range v.Machines {
 		v.HasWindows, v.UsesFlannel = v.HasWindows || n.OS == source.Windows, v.UsesFlannel || n.UsesFlannel
 		against = against || n.OtherCNI
+		v.HasWindows = v.HasWindows || slices.ContainsFunc(n.Flanneld.Peers, func(p Peer) bool { return p.OS == source.Windows })
 	}
 	// Another CNI may have left flannel's ConfigMap and annotations behind.
 	v.UsesFlannel = v.UsesFlannel && (!against || slices.ContainsFunc(v.Machines, func(n *NodeView) bool { return n.UsesFlannel }))

@@ -17,8 +17,12 @@ import (
 	"github.com/hnskit/hnskit/source"
 )
 
-// maxProblems keeps the report on a garbled file short.
-const maxProblems = 20
+const (
+	// maxProblems keeps the report on a garbled file short.
+	maxProblems = 20
+	// maxElements bounds the memory that a file of tiny objects can take.
+	maxElements = 1_000_000
+)
 
 // Reader is a cursor over JSON text.
 type Reader struct {
@@ -44,7 +48,7 @@ func New(text io.Reader, loc source.Locator) *Reader {
 // Values visits each top-level object or array.
 func (r *Reader) Values() iter.Seq[source.Pos] {
 	return func(yield func(source.Pos) bool) {
-		for !r.broken {
+		for count := 0; !r.broken && r.within(count); count++ {
 			skipped, found := r.in.seekValue()
 			if skipped > 0 && !r.SkippedText.IsValid() {
 				r.SkippedText = r.loc.Pos(skipped)
@@ -138,12 +142,19 @@ func (r *Reader) Elements() iter.Seq[int] {
 		}
 		for i := 0; kind == '[' && r.more(']') || kind != '[' && i == 0; i++ {
 			before := r.dec.InputOffset()
-			if !yield(i) {
+			if !r.within(i) || !yield(i) {
 				return
 			}
 			r.skipIfUnread(before)
 		}
 	}
+}
+
+func (r *Reader) within(count int) bool {
+	if count >= maxElements {
+		r.fail(source.Problem{Code: source.ErrLimit, Message: "a list is longer than the limit of 1,000,000 entries"})
+	}
+	return count < maxElements
 }
 
 // Skip passes over the next value.

@@ -61,3 +61,12 @@ func Line(line string) string {
 	}
 	return line
 }
+
+// Shorten cuts the middle out of text that is longer than limit bytes; a log
+// line names its program first and its reason last.
+func Shorten(text string, limit int) string {
+	if len(text) > limit {
+		text = text[:limit/2] + " … " + text[len(text)-limit/2:]
+	}
+	return strings.ToValidUTF8(text, "?")
+}

@@ -1,0 +1,68 @@
+// Package block is what a reader gives the loader: the facts of one stretch of
+// input, before it is known which node they belong to.
+package block
+
+import (
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+// Program is the writer of a log.
+type Program string
+
+// The programs whose logs are read.
+const (
+	Flanneld   Program = "flanneld log"
+	Proxy      Program = "kube-proxy log"
+	Runtime    Program = "kubelet or runtime log"
+	Controller Program = "control plane log"
+)
+
+// Block is one document, one listing, or one run of a program.
+type Block struct {
+	// Kind names the input for users.
+	Kind    string
+	Pos     source.Pos
+	Node    *state.Node    // nil if it says nothing of a machine
+	Cluster *state.Cluster // nil if it says nothing of the cluster
+
+	// Program is set for a log.
+	Program Program
+	// Started says that the log shows the start of its run.
+	Started bool
+	Time    state.LogTime
+}
+
+// OnNode returns the block's machine, and adds one if it has none.
+func (b *Block) OnNode() *state.Node {
+	if b.Node == nil {
+		b.Node = new(state.Node)
+	}
+	return b.Node
+}
+
+// OnCluster returns the block's cluster, and adds one if it has none.
+func (b *Block) OnCluster() *state.Cluster {
+	if b.Cluster == nil {
+		b.Cluster = new(state.Cluster)
+	}
+	return b.Cluster
+}
+
+// Incomplete withdraws the block's claim to list all that exists.
+func (b *Block) Incomplete() {
+	if n := b.Node; n != nil {
+		n.HNS.Networks.Complete, n.HNS.Endpoints.Complete, n.HNS.LoadBalancers.Complete, n.HNS.Namespaces.Complete = false, false, false, false
+		n.Host.Adapters.Complete, n.Host.Addresses.Complete, n.Host.Routes.Complete = false, false, false
+	}
+	if c := b.Cluster; c != nil {
+		c.Nodes.Complete, c.Pods.Complete, c.Services.Complete = false, false, false
+		c.EndpointSlices.Complete, c.ServiceCIDRs.Complete = false, false
+	}
+}
+
+// Line is one line of input, without its quoting and prefixes.
+type Line struct {
+	Number int
+	Text   string
+}

@@ -1,0 +1,108 @@
+package console
+
+import (
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hnskit/hnskit/host"
+	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/source"
+)
+
+// ipconfig's headings, labels and suffixes are translated, so this reader goes
+// by the shape of the values and by the few words that every language keeps.
+
+// dottedField cuts "Label . . . : value".
+func dottedField(line string) (label, value string, ok bool) {
+	at := strings.Index(line+" ", ": ")
+	if at < 0 {
+		return "", "", false
+	}
+	return strings.TrimRight(line[:at], ". "), strings.TrimSpace(line[at+1:]), true
+}
+
+func isDotted(line string) bool {
+	return strings.Contains(line, ". . .") && strings.Contains(line, ":")
+}
+
+// beginsSection reports whether line i is a heading with ipconfig's fields under it.
+func (t Text) beginsSection(i int) bool {
+	body := t.skipBlank(i + 1)
+	return t.at(i) != "" && !isDotted(t.at(i)) && body <= i+2 && len(t.at(i)) < 200 && !strings.Contains(t.at(i), ": ") &&
+		(isDotted(t.at(body)) || strings.Contains(t.at(body), ":") && isDotted(t.at(body+1)))
+}
+
+var adapterHeading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(vEthernet .*?)\s*:$|^.*?(?:[Aa]dapter|Ethernet|适配器|アダプター|어댑터) (.+?)\s*:$|^(.*):$`)
+})
+
+func readIPConfig(t Text) (int, *block.Block) {
+	if !t.beginsSection(0) {
+		return 0, nil
+	}
+	b, end := t.windowsBlock("ipconfig output"), 0
+	info := &b.Node.Host
+	for i := 0; ; i = t.skipBlank(end) {
+		for strings.HasPrefix(t.at(i), "====") && strings.HasPrefix(t.at(i+2), "====") { // a compartment's banner
+			i = t.skipBlank(i + 3)
+		}
+		if !t.beginsSection(i) {
+			break
+		}
+		heading, body := t.at(i), t.skipBlank(i+1)
+		for end = body; t.at(end) != "" && (strings.Contains(t.at(end), ":") || Indent(t.Lines[end].Text) > 8 || parseAddr(t.at(end)).IsValid()); {
+			end++
+		}
+		if !strings.HasSuffix(heading, ":") {
+			if _, name, _ := dottedField(t.at(body)); !info.Name.Known() && name != "" && len(info.Adapters.Items) == 0 {
+				info.Name = source.At(name, t.pos(body))
+			}
+			continue
+		}
+		name := heading
+		if at := strings.Index(heading, "vEthernet "); at >= 0 {
+			heading = heading[at:]
+		}
+		if m := adapterHeading().FindStringSubmatch(heading); m != nil {
+			name = m[1] + m[2] + m[3]
+		}
+		t.readAdapter(info, host.Adapter{Name: name, Pos: t.pos(i)}, body, end)
+	}
+	isHosts := slices.ContainsFunc(info.Adapters.Items, func(a host.Adapter) bool {
+		_, isPod := host.PodNetwork(a.Name)
+		return !isPod
+	})
+	if !isHosts {
+		info.Name = source.Fact[string]{} // a pod's name
+	}
+	info.Adapters.Complete = isHosts && !t.elided(end)
+	info.Addresses.Complete = info.Adapters.Complete
+	return end, b
+}
+
+func (t Text) readAdapter(info *host.Info, adapter host.Adapter, from, to int) {
+	var label string
+	var last netip.Addr
+	for i := from; i < to; i++ {
+		value := t.at(i)
+		if next, rest, ok := dottedField(value); ok && !parseAddr(value).IsValid() {
+			label, value = next, rest
+		}
+		addr := parseAddr(value)
+		mac, err := net.ParseMAC(value)
+		switch {
+		case err == nil && len(mac) == 6:
+			adapter.MAC = mac
+		case addr.Is4() && last.Is4() && maskLength(addr) > 0: // only an adapter's own address is followed by a mask
+			info.Addresses.Add(host.Address{Prefix: netip.PrefixFrom(last, maskLength(addr)), Adapter: adapter.Name, Pos: t.pos(i - 1)}, t.pos(0))
+		case addr.IsValid() && strings.Contains(label, "DNS"):
+			adapter.DNS = append(adapter.DNS, addr)
+		}
+		last = addr
+	}
+	info.Adapters.Add(adapter, t.pos(0))
+}

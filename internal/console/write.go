@@ -1,0 +1,38 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+
+	"github.com/hnskit/hnskit/host"
+)
+
+// HostFiles returns a host's state as the files of a bundle's host directory,
+// by name, in the forms that Windows' own commands print.
+func HostFiles(info host.Info) map[string][]byte {
+	files := map[string][]byte{}
+	add := func(name, format string, args ...any) { files[name] = fmt.Appendf(files[name], format, args...) }
+	for _, a := range info.Addresses.Items {
+		add("ip.txt", "IPAddress      : %v\nInterfaceAlias : %s\nPrefixLength   : %d\n\n", a.Prefix.Addr(), a.Adapter, a.Prefix.Bits())
+	}
+	for _, a := range info.Adapters.Items {
+		add("netadapter.txt", "Name                 : %s\nInterfaceDescription :\nifIndex              : %d\nMacAddress           : %v\n\n", a.Name, a.Index, a.MAC)
+	}
+	if info.Routes.Known() {
+		add("routes.txt", "%-44s %s\n%-44s %s\n", "DestinationPrefix", "NextHop", "-----------------", "-------")
+	}
+	for _, r := range info.Routes.Items {
+		add("routes.txt", "%-44v %v\n", r.Destination, cmp.Or(r.NextHop, netip.IPv4Unspecified()))
+	}
+	if info.Build.Known() {
+		add("winver.txt", "Microsoft Windows [Version %v]\n", info.Build.Value)
+	}
+	if v := info.FwPerfImprovementChange; v.Known() {
+		add("registry.txt", "FwPerfImprovementChange : %d\n", v.Value)
+	}
+	if free := info.Ports.FreeBlocks(); free.Known() {
+		add("reservedports.txt", "up to %d allocations of 64 contiguous TCP ports may be possible\n", free.Value)
+	}
+	return files
+}

@@ -1,0 +1,242 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/internal/words"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+func cniFileRules() []Rule {
+	return []Rule{{
+		ID: CNIConfigMissing, Severity: Error,
+		Summary: "The runtime has no CNI configuration to load.",
+		Impact:  "The node stays NotReady, and only HostProcess pods run on it.",
+		Doc: `containerd reads only the conf_dir of its config.toml, which by default is not C:\etc\cni\net.d, and only names that end in ` +
+			".conf, .conflist or .json. The message \"cni plugin not initialized\" is normal until the CNI has been installed.",
+		CausedBy: []ID{CNIConfigInvalid, HostScriptFailed, FlannelRBACDenied, FlannelAPIUnreachable, HostInterfaceNotFound},
+		Node:     checkCNIExists,
+	}, {
+		ID: CNIConfigInvalid, Severity: Error,
+		Summary: "The active CNI file does not load, or holds placeholders, blanks, host bits or mixed IP families in a policy.",
+		Impact:  "The runtime loads no network or HNS refuses each new endpoint, so pods stay in ContainerCreating.",
+		Doc:     "The runtime does not fall back to the next file, and never parses later ones, so damage in those is harmless.",
+		Node:    checkCNIValid,
+	}, {
+		ID: CNIConfigShadowed, Severity: Error,
+		Summary: "Another CNI file, usually nat, wins over the cluster's.",
+		Impact:  "Pods get addresses from the wrong network, or none, and cannot reach the cluster.",
+		Doc: "containerd loads the first file in bytewise order, and its set-up scripts write 0-containerd-nat.conf. " +
+			"Any sandbox error from the nat plugin shows it. An HNS network named nat is harmless in itself.",
+		Node: checkCNIShadowed,
+	}, {
+		ID: CNIBinaryMissing, Severity: Error,
+		Summary:  "The runtime cannot find a plugin.",
+		Impact:   podsStuck,
+		Doc:      "The plugin is not installed, or containerd's bin_dir names another directory than the installer used.",
+		CausedBy: []ID{HostScriptFailed, CNIPluginMismatch},
+		Node:     checkCNIBinaries,
+	}, {
+		ID: CNIVersionUnsupported, Severity: Error,
+		Summary: "A plugin in the chain refuses the cniVersion.",
+		Impact:  podsStuck,
+		Doc:     "The plugins' releases are seldom known, so from the file alone only a version that no release accepts is reported: 0.3.1 with sdnoverlay or sdnbridge is the usual one.",
+		Node:    checkCNIVersion,
+	}, {
+		ID: CNIPluginMismatch, Severity: Error,
+		Summary:  "The delegate does not suit the backend or the network's type.",
+		Impact:   podsStuck,
+		Doc:      "With no delegate type, flannel's plugin calls win-bridge, even on a vxlan cluster. win-bridge also accepts an L2Tunnel network.",
+		CausedBy: []ID{FlannelBackendMismatch, FlannelConfigCopiesDiffer},
+		Node:     checkCNIPlugin,
+	}, {
+		ID: CNIAPIMismatch, Severity: Error,
+		Summary: "The plugin uses HNS's v1 API under containerd, or policies are in a form or under a key that it drops.",
+		Impact:  "Pods stay in ContainerCreating, or run without their policies and cannot reach Services.",
+		Doc: `win-overlay and win-bridge read "policies", and need "apiVersion": 2 under containerd. sdnoverlay and sdnbridge read "AdditionalArgs". ` +
+			"No plugin translates between the v1 and v2 forms, except Calico's.",
+		CausedBy: []ID{CNIPluginMismatch},
+		Node:     checkCNIAPI,
+	}}
+}
+
+// cniProblems returns the problems of the node's CNI file that have one of the codes.
+func cniProblems(n *state.NodeView, codes ...source.Code) source.Problems {
+	if n.CNI == nil {
+		return nil
+	}
+	os := n.OS
+	if os == "" && n.Effective.Plugin.Type == "" {
+		os = source.Linux // nothing but a default points to Windows
+	}
+	return problemsWith(n.CNI.Validate(os, n.Runtime), codes...)
+}
+
+func cniName(f *cniconf.File) string { return cmp.Or(f.Name, "the CNI file") }
+
+// onWindowsPlugin reports whether the node's CNI file is whole and for a plugin whose behaviour is known.
+func onWindowsPlugin(p *Pass, n *state.NodeView) bool {
+	return onWindows(p, n) && p.Have(n.CNI != nil && !n.CNI.Partial(), NeedCNI) && p.Have(n.OS == source.Windows, NeedNodeBundle) &&
+		p.Applies(n.Effective.Schema != 0 && n.Effective.Type != cniconf.NAT)
+}
+
+func checkCNIExists(p *Pass, n *state.NodeView) {
+	dir := n.CNIDir
+	fix := []installer.Step{do("Install the cluster's CNI file, and make sure that conf_dir in containerd's config.toml names its directory.")}
+	pos, absent := n.IsAbsent(n.Layout.CNIFile.Dir())
+	s, logged := p.signal(n.Signals)
+	for _, other := range p.signals(n.Signals) {
+		s.Name = cmp.Or(s.Name, other.Name)
+	}
+	switch onlyNAT := n.CNI != nil && n.Effective.Type == cniconf.NAT && dir.Path != ""; {
+	case onlyNAT && n.UsesFlannel:
+		p.Report("%v holds only %s, and no file for flannel", dir.Path, n.CNI.Name).Cite(n.CNI.Pos(), "this file is for the nat network").Repair(fix...)
+	case n.CNI != nil && (dir.Path != "" || !logged):
+	case dir.Content != nil && dir.Path != "":
+		f := p.Report("the runtime's directory %v holds no .conf, .conflist or .json file", dir.Path).Cite(dir.Content.Pos, "the runtime's CNI directory")
+		for _, other := range n.CNIDirs {
+			if files := other.Content.Candidates(); len(files) > 0 {
+				f.Cite(files[0].Pos(), "this file is in a directory that the runtime does not read")
+			}
+		}
+		p.corroborate(f, n.Signals, "the runtime loads nothing").Repair(fix...)
+	case logged:
+		p.Report("the runtime has loaded no CNI configuration%s", strings.Replace(because(s.Name), ":", " from", 1)).citeSignal(s, "the runtime loads nothing").Repair(fix...)
+	case absent && len(n.CNIDirs) == 0 && n.Containerd == nil:
+		p.Report("there is no CNI file, such as %v", n.Layout.CNIFile).Cite(pos, "no CNI directory exists").Repair(fix...)
+	default:
+		p.Skip(NeedCNI)
+	}
+}
+
+func checkCNIValid(p *Pass, n *state.NodeView) {
+	s, logged := p.signal(n.Signals)
+	problems := cniProblems(n, source.ErrSyntax, source.ErrValue, source.ErrEncoding, source.ErrLimit, cniconf.ErrLoad)
+	if len(problems) > 0 {
+		fix := n.Layout.EditCNI("correct what the evidence shows")
+		if problems[0].Code == source.ErrEncoding && n.CNIDir.Path != "" {
+			fix = saveAsASCII(n.Layout.CNIFile)
+		} else if problems[0].Code == source.ErrEncoding {
+			fix = saveAsASCII("")
+		}
+		f := p.corroborate(reportUnreadable(p, cniName(n.CNI)+" is not usable", n.CNIDir, problems), n.Signals, "the runtime refuses it").Repair(fix)
+		if logged {
+			f.Severity = Error
+		}
+	} else if logged && n.CNIDir.Path == "" {
+		p.Report("the runtime cannot load the CNI file%s%s", named(s.Name), because(s.Detail)).citeSignal(s, "the runtime refuses it").
+			Repair(do("Correct the file and save it as plain ASCII, or move it out of the directory."))
+	} else {
+		p.Have(n.CNI != nil, NeedCNI)
+	}
+}
+
+func checkCNIShadowed(p *Pass, n *state.NodeView) {
+	s, logged := p.signal(n.Signals)
+	switch {
+	case n.Shadow != nil:
+		fix := do("Move %s out of the CNI directory.", n.Shadow.Name)
+		if path := n.CNIDir.Path.Join(n.Shadow.Name).String(); n.CNIDir.Path != "" {
+			fix = do("Rename %s so that the runtime passes over it.", n.Shadow.Name).PowerShell("Rename-Item -LiteralPath %s -NewName %s", path, n.Shadow.Name+".off")
+		}
+		if n.Layout.Family == installer.Wins {
+			fix.Text += " The wins scripts take that file as the sign of containerd, so put it back before flannel's pod starts again."
+		}
+		f := p.Report("%s sorts before %s, so the runtime puts pods on network %s instead of %s", n.Shadow.Name, n.CNI.Name, n.Shadow.Network, n.CNI.Network).
+			Cite(n.Shadow.Pos("name"), "the file that is loaded").Cite(n.CNI.Pos("name"), "the cluster's file, which is not")
+		p.corroborate(f, n.Signals, "a sandbox used the nat plugin").Repair(fix, recreatePods())
+	case logged && (n.CNIDir.Path == "" || n.Effective.Type == cniconf.NAT):
+		p.Report("pods are set up by the nat plugin, so a nat file wins over the cluster's CNI file").citeSignal(s, "a sandbox used the nat plugin").
+			Repair(do("Move 0-containerd-nat.json (or .conf) out of the runtime's CNI directory, and make sure that the cluster's file is in it."), recreatePods())
+	default:
+		p.Have(n.CNI != nil && n.CNIDir.Path != "", NeedCNI)
+	}
+}
+
+func checkCNIBinaries(p *Pass, n *state.NodeView) {
+	fix := do("Install the plugin in the runtime's plugin directory, and make sure that bin_dir in containerd's config.toml names the directory that holds it.")
+	if n.CNI != nil && n.CNIBinaries.Complete && n.OS == source.Windows {
+		needed := []cniconf.Type{n.Effective.Type}
+		if n.Effective.Flannel {
+			needed = append(needed, cniconf.Flannel, cniconf.HostLocal)
+		}
+		missing := slices.DeleteFunc(needed, func(plugin cniconf.Type) bool {
+			return plugin == "" || slices.ContainsFunc(n.CNIBinaries.Items, func(name string) bool {
+				return strings.TrimSuffix(strings.ToLower(name), ".exe") == string(plugin)
+			})
+		})
+		if len(missing) > 0 {
+			p.Report("the runtime's plugin directory lacks %s", words.List(missing)).
+				Cite(n.Effective.Plugin.Pos("type"), "the CNI file needs it").Cite(n.CNIBinaries.Pos, "the plugins that are installed").Repair(fix)
+		}
+	} else if s, ok := p.signal(n.Signals); ok {
+		p.Report("the runtime cannot find the plugin %s%s", s.Name, strings.Replace(because(s.Detail), ":", " in", 1)).citeSignal(s, "the sandbox fails").Repair(fix)
+	} else if onWindows(p, n) {
+		p.Skip(NeedNodeBundle)
+	}
+}
+
+func checkCNIVersion(p *Pass, n *state.NodeView) {
+	fix := n.Layout.EditCNI(`set "cniVersion" to "0.2.0", which every release of every plugin accepts`)
+	if problems := cniProblems(n, cniconf.ErrVersion); len(problems) > 0 {
+		p.corroborate(p.ReportProblem(problems[0]), n.Signals, "the sandbox fails").Repair(fix)
+	} else if s, ok := p.signal(n.Signals); ok && (n.CNI == nil || s.Name == "" || n.Effective.Version == s.Name) {
+		p.Report("a plugin refuses cniVersion%s%s", named(s.Name), strings.Replace(because(s.Detail), ":", "; it accepts", 1)).citeSignal(s, "the sandbox fails").Repair(fix)
+	} else {
+		onWindowsPlugin(p, n)
+	}
+}
+
+func checkCNIPlugin(p *Pass, n *state.NodeView) {
+	want := source.At(state.NetworkTypeOf(n.Backend.Value), n.Backend.Pos)
+	if want.Value == "" && n.Network != nil {
+		want = source.At(n.Network.Type, n.Network.Pos)
+	}
+	if want.Value == hnsmodel.L2Tunnel {
+		want.Value = hnsmodel.L2Bridge
+	}
+	advice := map[hnsmodel.NetworkType]string{hnsmodel.Overlay: "win-overlay or sdnoverlay", hnsmodel.L2Bridge: "win-bridge or sdnbridge"}[want.Value]
+	fix := n.Layout.EditCNI(`set the delegate's "type" to ` + cmp.Or(advice, "the plugin for the network's type"))
+	s, logged := p.signal(n.Signals)
+	if e := n.Effective; onWindowsPlugin(p, n) && p.Have(want.Value != "", NeedNetConf) {
+		if e.Type.NetworkType() == want.Value {
+			return
+		}
+		how := "the CNI file uses " + string(e.Type)
+		if e.Plugin.Type == "" {
+			how = "the CNI file names no delegate type, so flannel calls win-bridge"
+		}
+		f := p.Report("%s, but the network is of type %s", how, want.Value).
+			Cite(e.Plugin.Pos("type"), "%s needs a network of type %s", e.Type, e.Type.NetworkType()).Cite(want.Pos, "the network is of type %s", want.Value)
+		p.corroborate(f, n.Signals, "the sandbox fails").Repair(fix)
+	} else if logged {
+		p.Report("the CNI plugin does not suit network %s, which is of type %s", s.Name, s.Detail).citeSignal(s, "the sandbox fails").Repair(fix)
+	}
+}
+
+func checkCNIAPI(p *Pass, n *state.NodeView) {
+	e := n.Effective
+	change := `add "apiVersion": 2 to the delegate, and write each policy in the v2 form, with its fields inside "Settings"`
+	if e.Schema == hnsmodel.V2 || n.Runtime == cniconf.Docker {
+		change = "write the policies in the form and under the key that " + string(e.Type) + " reads; cniconf.New gives a correct file"
+	}
+	fix := []installer.Step{n.Layout.EditCNI(change), recreatePods()}
+	if problems := cniProblems(n, cniconf.ErrAPI); len(problems) > 0 {
+		f := reportTogether(p, cniName(n.CNI)+" does not suit the HNS API in use", problems)
+		if n.Object != nil && e.Schema == hnsmodel.V1 {
+			f.Cite(n.Object.Runtime.Pos, "the runtime is %s", n.Runtime)
+		}
+		p.corroborate(f, n.Signals, "the sandbox fails").Repair(fix...)
+	} else if s, ok := p.signal(n.Signals); ok && e.Schema != hnsmodel.V2 {
+		p.Report(`the plugin looks for its endpoint through HNS's v1 API, which does not work under containerd; it needs "apiVersion": 2`).
+			citeSignal(s, "the sandbox fails").Repair(fix...)
+	} else if onWindowsPlugin(p, n) && e.Schema == hnsmodel.V1 {
+		p.Have(n.Runtime != "", NeedNodes)
+	}
+}

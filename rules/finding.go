@@ -1,0 +1,113 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+// Finding is one thing that is wrong.
+type Finding struct {
+	// ID numbers the finding within its report, from 1.
+	ID       int      `json:"id"`
+	Rule     ID       `json:"rule"`
+	Severity Severity `json:"severity"`
+	// Node is empty for a cluster-wide finding, and for a machine whose name is unknown.
+	Node     string           `json:"node,omitempty"`
+	Message  string           `json:"message"`
+	Impact   string           `json:"impact"`
+	Fix      []installer.Step `json:"fix"`
+	Evidence []Evidence       `json:"evidence"`
+	Subjects []Subject        `json:"subjects,omitempty"`
+	// CausedBy and CauseID are set on a symptom. They are the rule and the ID
+	// of the finding at the start of its chain of causes.
+	CausedBy ID  `json:"causedBy,omitempty"`
+	CauseID  int `json:"causeId,omitzero"`
+
+	machine *state.NodeView
+	// unconfirmed findings rest on a manifest that may never have been applied.
+	unconfirmed bool
+	// logged findings have a program's own error among their evidence.
+	logged bool
+}
+
+// Evidence is one place in the input that a finding rests on.
+type Evidence struct {
+	source.Pos
+	Note string `json:"note"`
+	// Text is the line itself, without secrets, if it was kept.
+	Text string `json:"text,omitempty"`
+}
+
+// Cite adds evidence.
+func (f *Finding) Cite(pos source.Pos, format string, args ...any) *Finding {
+	e := Evidence{Pos: pos, Note: fmt.Sprintf(format, args...)}
+	if !slices.Contains(f.Evidence, e) && len(f.Evidence) < maxEvidence {
+		f.Evidence = append(f.Evidence, e)
+	}
+	return f
+}
+
+// maxEvidence keeps a finding about thousands of objects readable; its subjects name them all.
+const maxEvidence = 10
+
+// Repair adds steps to the fix.
+func (f *Finding) Repair(steps ...installer.Step) *Finding {
+	f.Fix = append(f.Fix, steps...)
+	return f
+}
+
+// About adds subjects.
+func (f *Finding) About(subjects ...Subject) *Finding {
+	f.Subjects = append(f.Subjects, subjects...)
+	return f
+}
+
+// On moves the finding to the named node. The empty name makes it cluster-wide;
+// equal cluster-wide findings are reported once.
+func (f *Finding) On(node string) *Finding {
+	if f.Node != node || node == "" {
+		f.Node, f.machine = node, nil
+	}
+	return f
+}
+
+// IsCause reports whether the finding is an error or warning that no other explains.
+func (f Finding) IsCause() bool { return f.CausedBy == "" && f.Severity > Info }
+
+// String returns one line: the severity, the rule, the node and the message.
+func (f Finding) String() string {
+	where := ""
+	if f.Node != "" {
+		where = " on " + f.Node
+	}
+	return fmt.Sprintf("%v %s%s: %s", f.Severity, f.Rule, where, f.Message)
+}
+
+// place tells apart the cluster, each named node and each unnamed machine.
+type place struct {
+	name    string
+	machine *state.NodeView
+}
+
+func (f *Finding) place() place {
+	if f.Node != "" {
+		return place{name: f.Node}
+	}
+	return place{machine: f.machine}
+}
+
+// Concerns reports whether the finding is on the machine, or is cluster-wide
+// and not limited to other nodes.
+func (f Finding) Concerns(n *state.NodeView) bool {
+	if at := f.place(); at != (place{}) {
+		return at.name != "" && at.name == n.Name || at.machine != nil && at.machine.Node == n.Node
+	}
+	return !slices.ContainsFunc(f.Subjects, Subject.isNode) || slices.Contains(f.Subjects, NodeSubject(n.Name))
+}
+
+func (s Subject) isNode() bool { return strings.HasPrefix(string(s), nodeSubject) }

@@ -1,0 +1,138 @@
+package rules
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	"github.com/hnskit/hnskit/cidr"
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+const podsStuck = "New pods on the node stay in ContainerCreating."
+
+func subnetEnvRules() []Rule {
+	return []Rule{{
+		ID: FlannelSubnetEnvMissing, Severity: Error,
+		Summary:  "subnet.env is known to be absent.",
+		Impact:   podsStuck,
+		Doc:      "flanneld writes the file at the end of its start, so the cause is nearly always in its log. Never copy the file from another node.",
+		CausedBy: flanneldDown(HNSNetworkMissing, HostBuildUnsupported, HostScriptFailed),
+		Node:     checkSubnetEnvExists,
+	}, {
+		ID: FlannelSubnetEnvInvalid, Severity: Error,
+		Summary: "The CNI plugin cannot read subnet.env.",
+		Impact:  podsStuck,
+		Doc: "The plugin splits each line at its first = and trims nothing, so it refuses UTF-16, a byte order mark, quotes, export and stray spaces. " +
+			"It accepts CRLF, blank lines and whole-line comments.",
+		Node: checkSubnetEnvValid,
+	}, {
+		ID: FlannelSubnetEnvStale, Severity: Error,
+		Summary:       "subnet.env disagrees with the Node's lease or with Network.",
+		Impact:        "New pods get addresses that HNS refuses with 0x803b001e, or that no other node routes here.",
+		Doc:           "FLANNEL_SUBNET is compared with its host bits masked, so 10.244.4.1/24 and 10.244.4.0/24 are the same.",
+		CausedBy:      flanneldDown(),
+		CausedThrough: []ID{HNSNetworkStale},
+		Node:          checkSubnetEnvCurrent,
+	}, {
+		ID: FlannelBridgeStale, Severity: Error,
+		Summary:  "On Linux, cni0 holds another address than the node's subnet calls for.",
+		Impact:   podsStuck,
+		Doc:      "The bridge is left from an earlier subnet or another CNI.",
+		CausedBy: []ID{FlannelSubnetEnvStale},
+		Node:     checkBridge,
+	}}
+}
+
+func rewriteSubnetEnv(n *state.NodeView) installer.Step {
+	step := n.Layout.RestartFlanneld(n.Name)
+	step.Text += " It writes subnet.env anew; never edit that file or copy it from another node."
+	return step
+}
+
+func checkSubnetEnvExists(p *Pass, n *state.NodeView) {
+	s, logged := p.signal(n.Signals)
+	if n.SubnetEnv.Content != nil || logged && outlived(n, s) {
+		return
+	}
+	fix := []installer.Step{do("Read flanneld's log on the node for the step at which it stops."), rewriteSubnetEnv(n)}
+	if pos, absent := n.IsAbsent(installer.SubnetEnv); logged {
+		p.Report("the CNI plugin finds no subnet.env%s", because(s.Name)).citeSignal(s, "the sandbox fails").Repair(fix...)
+	} else if onFlannel(p, n, NeedSubnetEnv) && p.Have(absent || n.Flanneld.Ready.IsValid(), NeedSubnetEnv) && absent {
+		p.Report("there is no %v", installer.SubnetEnv).Cite(pos, "the file does not exist").Repair(fix...)
+	}
+}
+
+func checkSubnetEnvValid(p *Pass, n *state.NodeView) {
+	s, logged := p.signal(n.Signals)
+	if env := n.SubnetEnv.Content; env != nil && p.Applies(!n.OtherCNI) {
+		problems := slices.DeleteFunc(source.ProblemsOf(env.Validate(n.OS)), func(p source.Problem) bool {
+			return n.SubnetEnv.Pasted && p.Code == flannelcfg.ErrKeyMissing // the paste may hold only some lines
+		})
+		if f := reportUnreadable(p, "the CNI plugin cannot read subnet.env", n.SubnetEnv, problems); f != nil {
+			if p.corroborate(f, n.Signals, "the sandbox fails").Repair(rewriteSubnetEnv(n)); logged {
+				f.Severity = Error
+			}
+			return
+		}
+	}
+	if logged && n.SubnetEnv.Path == "" && !outlived(n, s) {
+		p.Report("the CNI plugin cannot read subnet.env%s", because(s.Detail)).citeSignal(s, "the sandbox fails").Repair(rewriteSubnetEnv(n))
+	} else if p.Applies(!n.OtherCNI) {
+		p.Have(n.SubnetEnv.Content != nil, NeedSubnetEnv)
+	}
+}
+
+func checkSubnetEnvCurrent(p *Pass, n *state.NodeView) {
+	if !p.Applies(!n.OtherCNI) {
+		return
+	}
+	env := cmp.Or(n.SubnetEnv.Content, new(flannelcfg.SubnetEnv))
+	written := source.At(env.Subnet.Masked(), env.Pos(flannelcfg.KeySubnet))
+	current := n.Lease
+	if s := n.Network.Subnet(); s.Prefix.IsValid() {
+		current = cmp.Or(current, source.At(s.Prefix.Masked(), s.Pos))
+	}
+	var network netip.Prefix
+	if conf := n.NetConf.Content; conf != nil && len(env.Networks) > 0 {
+		network = conf.Effective(n.OS).Network
+	}
+	bothKnown := env.Subnet.IsValid() && current.Known()
+	switch s, logged := p.signal(n.Signals); {
+	case bothKnown && written.Value != current.Value:
+		f := p.Report("subnet.env gives pods %v, but this node's subnet is %v", written.Value, current.Value).About(subnetSubject(written)).
+			Cite(written.Pos, "FLANNEL_SUBNET is %v", env.Subnet).Cite(current.Pos, "the node's subnet is %v", current.Value)
+		p.corroborate(f, n.Signals, "HNS refuses a pod's address").Repair(rewriteSubnetEnv(n), recreatePods())
+	case network.IsValid() && !slices.Contains(cidr.Prefixes(cidr.Ranges(env.Networks...)), network):
+		p.Report("subnet.env has the pod range %v, but net-conf.json has %v", env.Networks[0], network).
+			Cite(env.Pos(flannelcfg.KeyNetwork), "FLANNEL_NETWORK is %v", env.Networks[0]).Cite(n.NetConf.Content.Pos("Network"), "Network is %v", network).
+			Repair(rewriteSubnetEnv(n), recreatePods())
+	case logged && !bothKnown:
+		p.Report("HNS refuses the address that flannel's plugin took from subnet.env (%v), so the file does not hold the network's subnet", s.Code).
+			citeSignal(s, "the sandbox fails").Repair(rewriteSubnetEnv(n))
+	case !bothKnown && !network.IsValid():
+		_ = p.Have(env.Subnet.IsValid(), NeedSubnetEnv) && p.Have(current.Known(), NeedNodes)
+	}
+}
+
+func checkBridge(p *Pass, n *state.NodeView) {
+	fix := do("On that node, delete the bridge; the CNI plugin makes it again. Then delete the node's pods.").Run("sudo ip link delete cni0")
+	if s, ok := p.signal(n.Signals); ok {
+		p.Report("cni0 already has another address than %v", s.Prefix).citeSignal(s, "the sandbox fails").Repair(fix)
+		return
+	}
+	judged := false
+	for _, a := range n.Host.Addresses.Items {
+		if a.Adapter != "cni0" || !a.Prefix.Addr().Is4() || !n.Subnet.Known() || !n.UsesFlannel {
+			continue
+		}
+		if judged = true; a.Prefix.Masked() != n.Subnet.Value {
+			p.Report("cni0 holds %v, but this node's subnet is %v", a.Prefix, n.Subnet.Value).
+				Cite(a.Pos, "cni0 has %v", a.Prefix).Cite(n.Subnet.Pos, "the node's subnet is %v", n.Subnet.Value).Repair(fix)
+		}
+	}
+	p.Applies(judged)
+}

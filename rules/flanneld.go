@@ -1,0 +1,233 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+const flanneldExits = "flanneld exits, so the node gets no pod network, no subnet.env and no Services."
+
+func flanneldRules() []Rule {
+	return []Rule{{
+		ID: FlannelRBACDenied, Severity: Error,
+		Summary: "The API server refuses flanneld.",
+		Impact:  flanneldExits,
+		Doc: "flanneld needs get on pods; get, list and watch on nodes; and patch on nodes/status. The stock binding names the account " +
+			"flannel in the namespace kube-flannel, while older Windows manifests run in kube-system.",
+		Node: checkRBAC,
+	}, {
+		ID: FlannelAPIUnreachable, Severity: Error,
+		Summary: "flanneld cannot reach the API server, or lost it when the vSwitch was made.",
+		Impact:  "flanneld exits or stops following its peers, so the pod network is absent or out of date.",
+		Doc: "The API's ClusterIP is of no use to flanneld on Windows: it needs kube-proxy, which needs flanneld's network. " +
+			"One lost connection while the vSwitch is made is normal.",
+		CausedBy: []ID{FlannelRBACDenied},
+		Node:     checkAPIReachable,
+	}, {
+		ID: FlannelNodeNameMissing, Severity: Error,
+		Summary: "flanneld does not know which Node it runs on.",
+		Impact:  flanneldExits,
+		Doc:     "It takes the name from NODE_NAME, or else from its own pod. Run as a service, it has no pod.",
+		Node:    checkNodeName,
+	}, {
+		ID: FlannelConfigInvalid, Severity: Error,
+		Summary: "flanneld cannot read net-conf.json.",
+		Impact:  flanneldExits,
+		Doc: `flanneld refuses a byte order mark, UTF-16, and a value of the wrong JSON type such as "VNI": "4096". It accepts CRLF and keys in any case. ` +
+			"The encoding of a loose copy is only a note, since copying may have changed it.",
+		Cluster: checkConfigMapValid,
+		Node:    checkNetConfValid,
+	}, {
+		ID: FlannelConfigCopiesDiffer, Severity: Warning,
+		Summary: "Copies of net-conf.json give different effective values on one system.",
+		Impact:  "An edit of the wrong copy has no effect, or the node's settings change at its next start.",
+		Doc:     "Effective values are compared, not text. The ConfigMap is a copy of a Windows node's file only under the sig-windows-tools DaemonSets.",
+		Node:    checkCopiesAgree,
+	}, {
+		ID: FlannelBackendUnsupported, Severity: Error,
+		Summary: "Windows refuses the backend or one of its options.",
+		Impact:  flanneldExits,
+		Doc: "Windows has only vxlan and host-gw. Under vxlan it needs a VNI of at least 4096 and port 4789, without GBP or DirectRouting; " +
+			"leaving VNI and Port out is valid there. For a file of an unknown system this is a note.",
+		Node: checkBackendSupported,
+	}}
+}
+
+// flanneldSignal returns the rule's signal, and skips if flanneld's log was not seen.
+func flanneldSignal(p *Pass, n *state.NodeView) (state.Signal, bool) {
+	s, ok := p.signal(n.Signals)
+	_ = ok || p.Applies(!n.OtherCNI) && p.Have(n.Flanneld.Log.IsValid(), NeedFlanneldLog)
+	return s, ok
+}
+
+func checkRBAC(p *Pass, n *state.NodeView) {
+	s, ok := flanneldSignal(p, n)
+	if !ok {
+		return
+	}
+	fix := do("Grant flanneld's account get on pods; get, list and watch on nodes; and patch on nodes/status.")
+	if account, found := strings.CutPrefix(s.Name, "system:serviceaccount:"); found {
+		fix = do("Bind flannel's ClusterRole to this account; the stock manifest binds it in kube-flannel only.").
+			Run("kubectl create clusterrolebinding flannel-windows --clusterrole=flannel --serviceaccount %s", account)
+	}
+	p.Report("the API server refuses flanneld's account%s%s", named(s.Name), because(s.Detail)).
+		citeSignal(s, "the request is refused").Repair(fix, n.Layout.RestartFlanneld(n.Name))
+}
+
+func checkAPIReachable(p *Pass, n *state.NodeView) {
+	s, ok := flanneldSignal(p, n)
+	switch {
+	case !ok, s.Kind == state.APIConnectionLost && s.Count < 3:
+	case s.Kind == state.APIConnectionLost:
+		p.Report("flanneld lost its connection to the API server when the vSwitch was made, and has not got it back").citeSignal(s, "every watch fails").
+			Repair(do("Make the External network before flanneld starts, so that the adapter is not rebound under it."), n.Layout.RestartFlanneld(n.Name))
+	case s.Addr.IsValid():
+		p.Report("flanneld cannot reach the API server at %v", s.Addr).citeSignal(s, "the connection fails").
+			Repair(do("If %v is the kubernetes Service's ClusterIP, it cannot work before flanneld has started: set KUBERNETES_SERVICE_HOST and "+
+				"KUBERNETES_SERVICE_PORT on flanneld's DaemonSet to the control plane's own address. Otherwise check the route and firewall to it.", s.Addr),
+				n.Layout.RestartFlanneld(n.Name))
+	default:
+		p.Report("flanneld gets no answer from the API server%s", because(s.Detail)).citeSignal(s, "the request fails").
+			Repair(do("Check that the node reaches the API server, and that NODE_NAME is the Node's name; flanneld -v=2 logs the reason."), n.Layout.RestartFlanneld(n.Name))
+	}
+}
+
+func checkNodeName(p *Pass, n *state.NodeView) {
+	if s, ok := flanneldSignal(p, n); ok {
+		p.Report("flanneld has neither NODE_NAME nor POD_NAME and POD_NAMESPACE").citeSignal(s, "it exits").
+			Repair(do("Set NODE_NAME to the Node's name in flanneld's environment."), n.Layout.RestartFlanneld(n.Name))
+	}
+}
+
+func unreadable(err error) source.Problems {
+	return problemsWith(err, source.ErrSyntax, source.ErrValue, source.ErrEncoding, source.ErrLimit)
+}
+
+func checkConfigMapValid(p *Pass, v *state.View) {
+	if !p.Applies(v.FlannelConfig != nil) {
+		return
+	}
+	if problems := unreadable(v.FlannelConfig.NetConf.Validate(source.Linux)); len(problems) > 0 {
+		f := reportTogether(p, "flanneld cannot read net-conf.json", problems).
+			Repair(do("Correct net-conf.json in the ConfigMap %s, and restart every flanneld.", v.FlannelConfig.Key()))
+		f.unconfirmed = v.FlannelConfig.Manifest
+	}
+}
+
+// sharesFault reports whether the node has its problem from the ConfigMap, so that all its kind have it.
+func sharesFault(n *state.NodeView, problem source.Problem) bool {
+	c := n.Cluster.FlannelConfig
+	same := func(other source.Problem) bool { return other.Message == problem.Message }
+	return c != nil && (n.Layout.Family.CopiesConfigMap() || n.OS == source.Linux) && slices.ContainsFunc(source.ProblemsOf(c.NetConf.Validate(n.OS)), same)
+}
+
+func checkNetConfValid(p *Pass, n *state.NodeView) {
+	if !onFlannel(p, n, NeedNetConf) {
+		return
+	}
+	restart := n.Layout.RestartFlanneld(n.Name)
+	if conf := n.NetConf.Content; conf != nil {
+		problems := unreadable(conf.Validate(n.OS))
+		if f := reportUnreadable(p, "flanneld cannot read net-conf.json", n.NetConf, problems); f != nil {
+			fix := n.Layout.EditNetConf("correct what the evidence shows")
+			if problems[0].Code == source.ErrEncoding {
+				fix = saveAsASCII(n.NetConf.Path)
+			}
+			if p.corroborate(f, n.Signals, "flanneld exits").Repair(fix, restart); sharesFault(n, problems[0]) {
+				f.On("")
+			}
+			if _, logged := p.signal(n.Signals); logged {
+				f.Severity = Error
+			}
+			return
+		}
+	}
+	pos, absent := n.IsAbsent(n.Layout.NetConf)
+	if s, ok := p.signal(n.Signals); ok {
+		p.Report("flanneld cannot read net-conf.json%s", because(s.Detail)).citeSignal(s, "flanneld exits").
+			Repair(do("Make sure that %v exists, is valid JSON and is saved as plain ASCII.", n.Layout.NetConf), restart)
+	} else if n.NetConf.Content == nil && absent && !n.Flanneld.Etcd && !n.Flanneld.Ready.IsValid() {
+		p.Report("there is no net-conf.json at %v", n.Layout.NetConf).Cite(pos, "the file does not exist").
+			Repair(do("Write %v with the cluster's Network and Backend.", n.Layout.NetConf), restart)
+	} else {
+		p.Have(n.NetConf.Content != nil || n.Flanneld.Backend.Known(), NeedNetConf)
+	}
+}
+
+func checkCopiesAgree(p *Pass, n *state.NodeView) {
+	if !onFlannel(p, n, NeedNetConf) || !p.Have(n.NetConf.Content != nil, NeedNetConf) {
+		return
+	}
+	copies, used := slices.Clone(n.NetConfs), n.NetConf.Content
+	if c := n.Cluster.FlannelConfig; c != nil && !c.Manifest && (n.Layout.Family.CopiesConfigMap() || n.OS == source.Linux) {
+		copies = append(copies, state.File[flannelcfg.NetConf]{Content: c.NetConf})
+	}
+	copies = slices.DeleteFunc(copies, func(c state.File[flannelcfg.NetConf]) bool {
+		return c.Content == used || c.Content.Partial() || used.Partial() || c.Pasted
+	})
+	if !p.Applies(len(copies) > 0) {
+		return
+	}
+	os := cmp.Or(n.OS, source.Windows)
+	for _, other := range copies {
+		keys, ours, theirs := firstDifference(used.Effective(os), other.Content.Effective(os))
+		if keys == nil {
+			continue
+		}
+		key := keys[len(keys)-1]
+		p.Report("the net-conf.json that flanneld reads has %s %s, but another copy has %s", key, ours, theirs).About(aboutPodRange).
+			Cite(used.Pos(keys...), "in use: %s %s", key, ours).Cite(other.Content.Pos(keys...), "the other copy: %s %s", key, theirs).
+			Repair(n.Layout.EditNetConf("decide which value is right and make the copies agree"), n.Layout.RestartFlanneld(n.Name))
+	}
+}
+
+func firstDifference(a, b flannelcfg.Settings) (keys []string, first, second string) {
+	for _, field := range []struct {
+		keys string
+		a, b any
+	}{
+		{"Network", a.Network, b.Network}, {"IPv6Network", a.IPv6Network, b.IPv6Network}, {"Backend Type", a.Backend, b.Backend},
+		{"Backend VNI", a.VNI, b.VNI}, {"Backend Port", a.Port, b.Port}, {"Backend Name", a.Name, b.Name},
+		{"Backend GBP", a.GBP, b.GBP}, {"Backend DirectRouting", a.DirectRouting, b.DirectRouting},
+	} {
+		if field.a != field.b {
+			return strings.Fields(field.keys), fmt.Sprint(field.a), fmt.Sprint(field.b)
+		}
+	}
+	return nil, "", ""
+}
+
+func checkBackendSupported(p *Pass, n *state.NodeView) {
+	if !onWindows(p, n) || !onFlannel(p, n, NeedNetConf) {
+		return
+	}
+	fix := []installer.Step{
+		n.Layout.EditNetConf(`use "Backend": {"Type": "vxlan", "VNI": 4096, "Port": 4789} with no other option, or {"Type": "host-gw"}`),
+		n.Layout.RestartFlanneld(n.Name),
+	}
+	var problems source.Problems
+	if conf := n.NetConf.Content; conf != nil && !n.Flanneld.Ready.IsValid() {
+		problems = problemsWith(conf.Validate(source.Windows), flannelcfg.ErrUnsupported)
+	}
+	s, logged := p.signal(n.Signals)
+	switch {
+	case len(problems) > 0 && n.OS == "" && !logged:
+		reportTogether(p, "this net-conf.json would not work on a Windows node", problems).Repair(fix[0]).Severity = Info
+	case len(problems) > 0:
+		f := p.corroborate(reportTogether(p, "flanneld refuses net-conf.json on Windows", problems), n.Signals, "flanneld exits").Repair(fix...)
+		if sharesFault(n, problems[0]) {
+			f.On("")
+		}
+	case logged:
+		p.Report("flanneld refuses its backend%s", because(s.Detail)).citeSignal(s, "flanneld exits").Repair(fix...)
+	default:
+		p.Have(n.NetConf.Content != nil || n.Flanneld.Ready.IsValid(), NeedNetConf)
+	}
+}

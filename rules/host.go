@@ -1,0 +1,242 @@
+package rules
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/host"
+	"github.com/hnskit/hnskit/internal/words"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+func hostRules() []Rule {
+	return []Rule{{
+		ID: HostInterfaceNotFound, Severity: Error,
+		Summary: "The chosen adapter is absent or has no IPv4 address.",
+		Impact:  "The join script or flanneld stops, so the node gets no pod network.",
+		Doc: `Making a vSwitch moves the host's address to "vEthernet (<adapter>)", and to "vEthernet (<adapter>) 2" if an old one of that name remains. ` +
+			"KubeCluster.ps1 looks only for the first.",
+		Node: checkInterface,
+	}, {
+		ID: HostNodeIPMismatch, Severity: Error,
+		Summary: "The network's ManagementIP, flannel's public-ip and the CNI file's ProviderAddress disagree, or one is link-local.",
+		Impact:  "Packets leave with, or are sent to, an address that the node does not use for the overlay, so pods cannot reach other nodes.",
+		Doc:     "It follows a new DHCP lease, or a second adapter. A public-ip that an operator overwrote is not compared, and the Node's InternalIP may be another adapter's.",
+		Node:    checkNodeAddress,
+	}, {
+		ID: HostNoDefaultRoute, Severity: Warning,
+		Summary: "The host has no default route.",
+		Impact:  "Pods cannot reach outside addresses, and start scripts that pick the adapter by that route fail.",
+		Doc:     "Making a vSwitch can drop a static default route.",
+		Node:    checkDefaultRoute,
+	}, {
+		ID: HostPeerNotOnLink, Severity: Warning,
+		Summary: "Under host-gw, a peer is not on the node's link.",
+		Impact:  "The route to that peer's pods cannot be added, unless the cloud routes them.",
+		Doc:     "host-gw uses each peer as a next hop, so all nodes must share a layer-2 segment.",
+		Node:    checkPeersOnLink,
+	}, {
+		ID: HostPortsExhausted, Severity: Error,
+		Summary: "Ten or fewer free blocks of 64 ports remain.",
+		Impact:  "HNS cannot make further load balancers or outbound NAT, so new Services and pods fail.",
+		Doc:     "Each load balancer and each pod's outbound NAT takes a block from the ephemeral range.",
+		Node:    checkPorts,
+	}, {
+		ID: HostLocaleUnsupported, Severity: Error,
+		Summary: "An old flanneld could not parse localised netsh output.",
+		Impact:  flanneldExits,
+		Doc:     "Old releases read netsh's English text.",
+		Node:    checkLocale,
+	}, {
+		ID: HostScriptFailed, Severity: Error,
+		Summary:  "A start script died on a missing path or an empty variable that no other rule explains.",
+		Impact:   "The program that the script sets up does not start.",
+		Doc:      "PowerShell's error identifiers are matched, so the language of the message does not matter.",
+		CausedBy: []ID{HostInterfaceNotFound, HostNoDefaultRoute},
+		Node:     checkScripts,
+	}}
+}
+
+// adapterNames returns the host's adapters by name, without the pods'.
+func adapterNames(n *state.NodeView) (names []source.Fact[string]) {
+	for _, a := range n.Host.Addresses.Items {
+		names = append(names, source.At(a.Adapter, a.Pos))
+	}
+	for _, a := range n.Host.Adapters.Items {
+		names = append(names, source.At(a.Name, a.Pos))
+	}
+	return names
+}
+
+func checkInterface(p *Pass, n *state.NodeView) {
+	logged := p.signals(n.Signals)
+	var chosen source.Fact[string]
+	if n.Join != nil {
+		chosen = n.Join.Interface
+	}
+	hasAddress := func(a host.Address) bool {
+		return a.Prefix.Addr().Is4() && (strings.EqualFold(a.Adapter, chosen.Value) || strings.EqualFold(a.Adapter, "vEthernet ("+chosen.Value+")"))
+	}
+	var f *Finding
+	name := chosen.Value
+	for _, s := range slices.Backward(logged) {
+		name = cmp.Or(s.Name, name)
+	}
+	switch {
+	case len(logged) > 0 && logged[0].Kind == state.AdapterNeverReturned:
+		p.Report("the host's adapter did not come back with its address after the vSwitch was made").citeSignal(logged[0], "flanneld gives up").
+			Repair(do("Give the host a fixed address, and make the External network before flanneld starts."), n.Layout.RestartFlanneld(n.Name))
+		return
+	case len(logged) > 0:
+		f = p.Report("the adapter%s is absent or has no IPv4 address", named(name))
+		for _, s := range logged {
+			f.citeSignal(s, "the look-up fails")
+		}
+	case chosen.Value != "" && n.Host.Addresses.Complete && !slices.ContainsFunc(n.Host.Addresses.Items, hasAddress):
+		f = p.Report("the adapter %s is absent or has no IPv4 address", name).Cite(chosen.Pos, "InterfaceName").Cite(n.Host.Addresses.Pos, "the host's addresses")
+	default:
+		_ = p.Applies(!n.OtherCNI) && p.Have(n.Flanneld.Log.IsValid() || chosen.Known() && n.Host.Addresses.Complete, NeedFlanneldLog)
+		return
+	}
+	for _, other := range adapterNames(n) {
+		if name != "" && other.Value != name && strings.Contains(other.Value, cmp.Or(chosen.Value, name)) && !strings.Contains(f.Message, ";") {
+			f.Message += "; the host has " + other.Value
+			f.Cite(other.Pos, "an adapter with a similar name")
+		}
+	}
+	f.Repair(do("Find the adapter that has the node's address.").PowerShell("Get-NetIPAddress -AddressFamily IPv4 | Format-Table InterfaceAlias, IPAddress"),
+		do("Name that adapter (InterfaceName, or flanneld's --iface). If its name ends in a number, remove the old vEthernet adapter and rename it, and run the script again."))
+}
+
+type addressClaim struct {
+	who string
+	source.Fact[netip.Addr]
+}
+
+func addressClaims(n *state.NodeView) []addressClaim {
+	var claims []addressClaim
+	if n.Network != nil {
+		claims = append(claims, addressClaim{"the network's ManagementIP", source.At(n.Network.ManagementIP, n.Network.Pos)})
+	}
+	if o := n.Object; o != nil && !o.Lease.Overwritten && n.UsesFlannel {
+		claims = append(claims, addressClaim{"flannel's public-ip", o.Lease.PublicIP})
+	}
+	claims = append(claims, addressClaim{"flanneld's interface", n.Flanneld.Address})
+	if n.CNI != nil && n.Effective.Schema != 0 {
+		claims = append(claims, addressClaim{"the CNI file's ProviderAddress", source.At(n.Effective.Policies.ProviderAddress, n.Effective.ProviderAddressPos())})
+	}
+	return slices.DeleteFunc(claims, func(c addressClaim) bool { return !c.Value.Is4() })
+}
+
+func checkNodeAddress(p *Pass, n *state.NodeView) {
+	if s, ok := p.signal(n.Signals); ok {
+		p.Report("no adapter has %v, which kubelet takes as the node's address", s.Addr).citeSignal(s, "kubelet says so").
+			Repair(do("Set kubelet's --node-ip to the node's present address, and give the host a fixed one."))
+		return
+	}
+	claims := addressClaims(n)
+	if !onWindows(p, n) || !p.Have(len(claims) > 0, NeedNetworks) {
+		return
+	}
+	first := claims[0]
+	_, held := n.Host.Holding(first.Value)
+	var f *Finding
+	switch {
+	case slices.ContainsFunc(claims, func(c addressClaim) bool { return c.Value != first.Value }):
+		var parts []string
+		for _, c := range claims {
+			parts = append(parts, c.who+" is "+c.Value.String())
+		}
+		f = p.Report("the node's address is given differently: %s", words.List(parts))
+	case first.Value.IsLinkLocalUnicast():
+		f = p.Report("%s is the link-local address %v, so the adapter got no address from DHCP", first.who, first.Value)
+	case n.Host.Addresses.Complete && !held && slices.ContainsFunc(n.Host.Addresses.Items, isHostAddress):
+		f = p.Report("%s is %v, which no adapter of the host has", first.who, first.Value).Cite(n.Host.Addresses.Pos, "the host's addresses")
+	default:
+		p.Have(len(claims) > 1 || held, NeedNodes)
+		return
+	}
+	for _, c := range claims {
+		f.Cite(c.Pos, "%s is %v", c.who, c.Value)
+	}
+	f.Repair(do("Give the host a fixed address, and pin flanneld to it with --iface."))
+	if _, held := n.Host.Holding(first.Value); n.Network != nil && (!held && n.Host.Addresses.Known() || len(claims) > 1 && claims[1].Value != first.Value && claims[1].who != "the CNI file's ProviderAddress") {
+		f.Repair(deleteNetwork(n.Network.Name))
+	}
+	f.Repair(n.Layout.RestartFlanneld(n.Name), do("Make sure that the CNI file's ProviderAddress, if it has one, is now that address."), recreatePods())
+}
+
+func isHostAddress(a host.Address) bool {
+	_, isPod := host.PodNetwork(a.Adapter)
+	return !isPod && a.Prefix.Addr().Is4() && !a.Prefix.Addr().IsLoopback()
+}
+
+func checkDefaultRoute(p *Pass, n *state.NodeView) {
+	if _, found := n.Host.DefaultRoute(); !found && p.Applies(n.OS != source.Linux) && p.Have(n.Host.Routes.Complete, NeedRoutes) {
+		citeListing(p.Report("the host has no IPv4 default route"), n.Host.Routes, "routes").
+			Repair(do("Add it on the adapter that has the node's address.").PowerShell("New-NetRoute -DestinationPrefix 0.0.0.0/0 -InterfaceAlias ADAPTER -NextHop GATEWAY"))
+	}
+}
+
+func checkPeersOnLink(p *Pass, n *state.NodeView) {
+	fix := do("Put all nodes on one layer-2 segment, or use the vxlan backend.")
+	if logged := p.signals(n.Signals); len(logged) > 0 {
+		for _, s := range logged {
+			name := s.Addr.String()
+			if o := n.Cluster.NodeAt(s.Addr); o != nil {
+				name = o.Name
+			}
+			p.Report("the peer %v, which has %v, is not on this node's link", s.Addr, s.Prefix).About(NodeSubject(name)).citeSignal(s, "the route is refused").Repair(fix)
+		}
+		return
+	}
+	own, held := n.Host.Holding(n.Address.Value)
+	if !onFlannel(p, n, NeedNetConf) || !onNetworkType(p, n, hnsmodel.L2Bridge) || !p.Have(held, NeedAddresses) || !p.Have(len(n.Peers()) > 0, NeedNodes) {
+		return
+	}
+	for _, peer := range n.Peers() {
+		onLink := func(a host.Address) bool { return a.Prefix.Contains(peer.PublicIP.Value) }
+		if peer.Backend.Value == flannelcfg.HostGW && !slices.ContainsFunc(n.Host.Addresses.Items, onLink) {
+			p.Report("the peer %v has %v, outside this node's network %v", peer, peer.PublicIP.Value, own.Prefix.Masked()).About(NodeSubject(peer.String())).
+				Cite(peer.PublicIP.Pos, "the peer's address").Cite(own.Pos, "this node has %v", own.Prefix).Repair(fix)
+		}
+	}
+}
+
+func checkPorts(p *Pass, n *state.NodeView) {
+	if free := n.Host.Ports.FreeBlocks(); onWindows(p, n) && p.Have(free.Known(), NeedPorts) && free.Value <= 10 {
+		p.Report("only %s of %d ephemeral ports can still be reserved", words.Count(free.Value, "block"), host.BlockSize).Cite(free.Pos, "the host's use of ports").
+			Repair(do("Widen the ephemeral range, keeping clear of the node ports.").PowerShell("netsh interface ipv4 set dynamicport tcp start=33000 num=32535"),
+				do("Turn on DSR, which needs no block for a ClusterIP, or run fewer Services."))
+	}
+}
+
+func checkLocale(p *Pass, n *state.NodeView) {
+	if !onWindows(p, n) {
+		return
+	}
+	if s, ok := flanneldSignal(p, n); ok {
+		p.Report("flanneld cannot parse netsh's output, as happens with an old release on a Windows that is not in English").citeSignal(s, "flanneld exits").
+			Repair(do("Upgrade flanneld, or set the system's display language to English."))
+	}
+}
+
+func checkScripts(p *Pass, n *state.NodeView) {
+	logged := p.signals(n.Signals)
+	// The first failure is the cause; PowerShell runs on and fails again.
+	slices.SortStableFunc(logged, func(a, b state.Signal) int { return a.Pos.Compare(b.Pos) })
+	if !p.Applies(len(logged) > 0) {
+		return
+	}
+	s := logged[0]
+	f := p.Report("the start script%s failed on %s", named(s.Detail), cmp.Or(s.Name, "an empty value or a missing path")).
+		Repair(do("Set that variable or create that path: look at the manifest's env and at what earlier steps were to install. Then run the script again."))
+	for _, s := range logged[:min(len(logged), 3)] {
+		f.citeSignal(s, "PowerShell's error")
+	}
+}

@@ -1,0 +1,347 @@
+package rules
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/internal/words"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/kubeproxy"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+func loadBalancerRules() []Rule {
+	stoppedBy := []ID{HNSNetworkNameMismatch, HNSCallFailed, ProxyNodeMismatch}
+	return []Rule{{
+		ID: ProxyNoLoadBalancers, Severity: Error,
+		Summary:       "Services exist, and HNS has no load balancer at all.",
+		Impact:        "Every ClusterIP, DNS and NodePort is dead on this node.",
+		Doc:           "kube-proxy deletes all load balancers when it starts, so a dump from its first 15 seconds has none. Antrea brings its own proxy.",
+		CausedBy:      syncStops(HNSNetworkStale, HostPortsExhausted),
+		CausedThrough: stoppedBy,
+		Node:          checkAnyLoadBalancer,
+	}, {
+		ID: ProxyServiceMissing, Severity: Error,
+		Summary: "An eligible service port has no load balancer, or creating it failed.",
+		Impact:  "Connections to that address and port time out from this node.",
+		Doc: "kube-proxy rightly makes none for a headless or ExternalName Service, one labelled for another proxy, the other IP family, " +
+			"a port with no ready backend, or a Local policy with no backend here.",
+		CausedBy:      syncStops(ProxyNoLoadBalancers, HostPortsExhausted),
+		CausedThrough: append(stoppedBy, HNSEndpointMissing),
+		Node:          checkServicesProgrammed,
+	}, {
+		ID: ProxyBackendsStale, Severity: Error,
+		Summary:       "A load balancer's backends differ from the ready endpoints.",
+		Impact:        "Some connections to the Service hang, or some of its pods get no traffic.",
+		Doc:           "A Service that changed around the time of the dump, a terminating backend and a backend on this host's own network do not count.",
+		CausedBy:      syncStops(ProxyNodeMismatch),
+		CausedThrough: []ID{HNSEndpointMissing, ProxyDanglingReference, CIDRPodOutsideLease},
+		Node:          checkBackends,
+	}, {
+		ID: ProxyDanglingReference, Severity: Error,
+		Summary:       "A load balancer names an endpoint that does not exist.",
+		Impact:        "The share of connections that is sent to that backend hangs.",
+		Doc:           "IDs are compared without regard to case. It needs the complete list of endpoints.",
+		CausedBy:      []ID{HNSNetworkMissing, ProxyNodeMismatch},
+		CausedThrough: []ID{HNSEndpointMissing},
+		Node:          checkReferences,
+	}, {
+		ID: ProxyLoadBalancerOrphan, Severity: Warning,
+		Summary:  "A load balancer belongs to no Service.",
+		Impact:   "It holds ports, and blocks or captures a later Service with the same address.",
+		Doc:      "Load balancers for a pod's hostPort or for health checks do not count. It needs the Services of all namespaces.",
+		CausedBy: syncStops(),
+		Node:     checkOrphans,
+	}}
+}
+
+// ServiceSubject is the Service with that "namespace/name".
+func ServiceSubject(key string) Subject { return Subject("service/" + key) }
+
+// comparesWithServices reports whether kube-proxy runs here and both sides of its work are known.
+func comparesWithServices(p *Pass, n *state.NodeView) bool {
+	ownProxy := n.Effective.Type == "antrea" || n.HNS.Network("antrea-hnsnetwork") != nil
+	return onWindows(p, n) && p.Applies(!ownProxy) && p.Have(n.HNS.LoadBalancers.Known(), NeedLoadBalancers) && p.Have(n.Cluster.Services.Known(), NeedServices)
+}
+
+// frontendsKnown reports whether a front end that no load balancer shows is served by none.
+func frontendsKnown(n *state.NodeView) bool {
+	hidden := func(lb *hnsmodel.LoadBalancer) bool {
+		return lb.Hidden.Has(hnsmodel.HiddenAddresses | hnsmodel.HiddenPolicies)
+	}
+	return n.HNS.LoadBalancers.Complete && !slices.ContainsFunc(n.HNS.LoadBalancers.Items, hidden)
+}
+
+// onHostNetwork reports whether kube-proxy passes over the backend for want of an endpoint.
+func onHostNetwork(n *state.NodeView, b kubeproxy.Backend) bool {
+	return b.Local && (b.Addr == n.Address.Value || n.Cluster.NodeAt(b.Addr) != nil || !n.Subnet.Value.Contains(b.Addr) && !n.OtherCNI)
+}
+
+// isDue reports whether the load balancer must exist, whatever is not known.
+func isDue(n *state.NodeView, lb *kubeproxy.LoadBalancer) bool {
+	return lb.Absent == "" && !lb.Uncertain && slices.ContainsFunc(lb.Backends, func(b kubeproxy.Backend) bool { return !onHostNetwork(n, b) })
+}
+
+func restartProxy(n *state.NodeView) []installer.Step {
+	return []installer.Step{do("Read kube-proxy's log on the node for the reason."), n.Layout.RestartProxy(n.Name)}
+}
+
+func checkAnyLoadBalancer(p *Pass, n *state.NodeView) {
+	if syncs := n.Proxy.EmptySyncs; syncs.Value >= 3 && !n.HNS.LoadBalancers.Known() {
+		p.Report("kube-proxy found no load balancer in %d syncs in a row", syncs.Value).About(aboutProxy).Cite(syncs.Pos, "HNS has none").Repair(restartProxy(n)...)
+		return
+	}
+	if !comparesWithServices(p, n) || len(n.HNS.LoadBalancers.Items) > 0 {
+		return
+	}
+	for _, lb := range n.Program().LoadBalancers {
+		// The API server's own Service always has a backend, and is older than any node.
+		if lb.Service.Key() == "default/kubernetes" || isDue(n, lb) && n.Settled(lb.Changed) {
+			f := p.Report("HNS has no load balancer, although there are Services such as %s (%v)", lb.Service.Key(), lb.Frontend).About(aboutProxy)
+			citeListing(f, n.HNS.LoadBalancers, "load balancers").Cite(lb.Service.IPPos, "Service %s", lb.Service.Key()).Repair(restartProxy(n)...)
+			return
+		}
+	}
+	p.Skip(NeedServices)
+}
+
+// byService calls judge with the load balancers of each Service, which the program keeps together.
+func byService(n *state.NodeView, judge func(s *kube.Service, lbs []*kubeproxy.LoadBalancer)) {
+	for all := n.Program().LoadBalancers; len(all) > 0; {
+		end := slices.IndexFunc(all, func(lb *kubeproxy.LoadBalancer) bool { return lb.Service != all[0].Service })
+		if end < 0 {
+			end = len(all)
+		}
+		judge(all[0].Service, all[:end])
+		all = all[end:]
+	}
+}
+
+func checkServicesProgrammed(p *Pass, n *state.NodeView) {
+	if logged := p.signals(n.Signals); len(logged) > 0 && !(frontendsKnown(n) && n.Cluster.EndpointSlices.Known()) {
+		s := logged[0]
+		f := p.Report("HNS refused a load balancer%s%s", strings.Replace(because(s.Name), ":", " for", 1), because(cmp.Or(codeText(s.Code), s.Detail)))
+		if cause := s.Code.UsualCause(); cause != "" {
+			f.Repair(do("The usual cause is that %s.", cause))
+		}
+		f.citeSignal(s, "the request is refused").Repair(n.Layout.RestartProxy(n.Name))
+		return
+	}
+	if !comparesWithServices(p, n) || !p.Have(frontendsKnown(n), NeedLoadBalancers) || !p.Have(n.Cluster.EndpointSlices.Known(), NeedServices) ||
+		!p.Applies(len(n.HNS.LoadBalancers.Items) > 0) {
+		return
+	}
+	byService(n, func(s *kube.Service, lbs []*kubeproxy.LoadBalancer) {
+		var missing []hnsmodel.Frontend
+		subjects := []Subject{ServiceSubject(s.Key())}
+		for _, lb := range lbs {
+			if len(n.Index().LoadBalancers(lb.Frontend)) > 0 || !isDue(n, lb) || !p.Have(n.Settled(lb.Changed), NeedFreshCapture) {
+				continue
+			}
+			missing = append(missing, lb.Frontend)
+			if !slices.ContainsFunc(lb.Backends, func(b kubeproxy.Backend) bool { return !b.Local }) {
+				subjects = append(subjects, aboutProxy, AddrSubject(lb.Backends[0].Addr)) // it depends on local endpoints alone
+			}
+		}
+		if len(missing) > 0 {
+			f := p.Report("Service %s has no load balancer for %s", s.Key(), words.List(missing)).About(subjects...).Cite(s.IPPos, "the Service")
+			p.corroborate(citeListing(f, n.HNS.LoadBalancers, "load balancers"), n.Signals, "creating one failed").Repair(restartProxy(n)...)
+		}
+	})
+}
+
+func codeText(code hnsmodel.Code) string {
+	if code == 0 {
+		return ""
+	}
+	return code.Error()
+}
+
+// backendGap compares a load balancer's backends with those expected.
+type backendGap struct {
+	lb       *hnsmodel.LoadBalancer
+	missing  []kubeproxy.Backend
+	extra    []netip.Addr
+	dangling []hnsmodel.ID
+}
+
+func (g backendGap) size() int { return len(g.missing) + len(g.extra) }
+
+func compareBackends(n *state.NodeView, want *kubeproxy.LoadBalancer, lb *hnsmodel.LoadBalancer) backendGap {
+	gap := backendGap{lb: lb}
+	have := make([]netip.Addr, 0, len(lb.Backends))
+	for _, id := range lb.Backends {
+		if e := n.Index().Endpoint(id); e != nil {
+			have = append(have, addrLike(e, want))
+		} else {
+			gap.dangling = append(gap.dangling, id)
+		}
+	}
+	slices.SortFunc(have, netip.Addr.Compare)
+	for _, b := range want.Backends {
+		if _, found := slices.BinarySearchFunc(have, b.Addr, netip.Addr.Compare); !found && !onHostNetwork(n, b) {
+			gap.missing = append(gap.missing, b)
+		}
+	}
+	at := func(b kubeproxy.Backend, addr netip.Addr) int { return b.Addr.Compare(addr) }
+	for _, addr := range have {
+		_, wanted := slices.BinarySearchFunc(want.Backends, addr, at)
+		if i, listed := slices.BinarySearchFunc(want.Candidates, addr, at); !wanted && (!listed || !want.Candidates[i].Terminating) {
+			gap.extra = append(gap.extra, addr)
+		}
+	}
+	return gap
+}
+
+// addrLike returns the endpoint's address of the load balancer's IP family.
+func addrLike(e *hnsmodel.Endpoint, lb *kubeproxy.LoadBalancer) netip.Addr {
+	if len(e.Addrs) > 1 && len(lb.Candidates) > 0 && lb.Candidates[0].Addr.Is4() != e.Addr().Is4() {
+		return e.Addrs[1].Addr()
+	}
+	return e.Addr()
+}
+
+// closestBalancer returns the least gap among the load balancers at the expected front end.
+func closestBalancer(n *state.NodeView, want *kubeproxy.LoadBalancer) (best backendGap) {
+	for _, lb := range n.Index().LoadBalancers(want.Frontend) {
+		if lb.Hidden.Has(hnsmodel.HiddenBackends) {
+			return backendGap{}
+		}
+		if gap := compareBackends(n, want, lb); best.lb == nil || gap.size() < best.size() {
+			best = gap
+		}
+	}
+	return best
+}
+
+func checkBackends(p *Pass, n *state.NodeView) {
+	if !comparesWithServices(p, n) || !p.Have(n.Cluster.EndpointSlices.Known(), NeedServices) || !p.Have(endpointsKnown(n), NeedEndpoints) ||
+		!p.Applies(len(n.HNS.LoadBalancers.Items) > 0) {
+		return
+	}
+	byService(n, func(s *kube.Service, lbs []*kubeproxy.LoadBalancer) {
+		for _, want := range lbs {
+			gap := closestBalancer(n, want)
+			if want.Uncertain || gap.size() == 0 || !p.Have(n.Settled(want.Changed) && !n.CapturedApart(), NeedFreshCapture) {
+				continue
+			}
+			reportGap(p, n, s, want, gap)
+			return // the Service's other front ends share the fault
+		}
+	})
+}
+
+func reportGap(p *Pass, n *state.NodeView, s *kube.Service, want *kubeproxy.LoadBalancer, gap backendGap) {
+	var parts []string
+	var missing []netip.Addr
+	for _, b := range gap.missing {
+		missing = append(missing, b.Addr)
+	}
+	if len(gap.extra) > 0 {
+		parts = append(parts, "still sends to "+words.List(gap.extra))
+	}
+	if len(missing) > 0 {
+		parts = append(parts, "lacks the ready backend "+words.List(missing))
+	}
+	f := p.Report("the load balancer of Service %s (%v) %s", s.Key(), want.Frontend, words.List(parts)).About(ServiceSubject(s.Key())).
+		Cite(gap.lb.Pos, "the load balancer").Repair(n.Layout.RestartProxy(n.Name))
+	for _, b := range gap.missing[:min(len(gap.missing), 3)] {
+		f.Cite(b.Pos(), "%v is ready", b.Addr)
+	}
+	if len(gap.extra) > 0 {
+		f.Cite(cmp.Or(slicePos(want), s.Pos), "the Service's ready backends do not include %s", words.List(gap.extra))
+		return
+	}
+	for _, addr := range missing { // only a lack can follow from a lost endpoint
+		f.About(AddrSubject(addr))
+	}
+	for _, id := range gap.dangling {
+		f.About(endpointSubject(id))
+	}
+}
+
+func endpointSubject(id hnsmodel.ID) Subject { return Subject("endpoint/" + id) }
+
+func checkReferences(p *Pass, n *state.NodeView) {
+	identified := !slices.ContainsFunc(n.HNS.Endpoints.Items, func(e *hnsmodel.Endpoint) bool { return e.ID == "" })
+	if !onWindows(p, n) || !p.Have(n.HNS.LoadBalancers.Known(), NeedLoadBalancers) || !p.Have(n.HNS.Endpoints.Complete && identified, NeedEndpoints) {
+		return
+	}
+	reported := map[hnsmodel.ID]bool{}
+	for _, lb := range n.HNS.LoadBalancers.Items {
+		for _, id := range lb.Backends {
+			if n.Index().Endpoint(id) != nil || reported[id] {
+				continue
+			}
+			reported[id] = true
+			front := cmp.Or(words.List(slices.Collect(lb.Listeners())), words.List(lb.Frontends), string(lb.ID))
+			want := expectedAt(n, lb)
+			if want != nil && !p.Have(n.Settled(want.Changed), NeedFreshCapture) {
+				continue
+			}
+			f := p.Report("the load balancer for %s names the endpoint %s, which does not exist", front, id).About(endpointSubject(id)).
+				Cite(lb.Pos, "the load balancer").Repair(n.Layout.RestartProxy(n.Name))
+			if citeListing(f, n.HNS.Endpoints, "endpoints"); want != nil {
+				f.About(ServiceSubject(want.Service.Key()))
+				for _, b := range compareBackends(n, want, lb).missing {
+					f.About(AddrSubject(b.Addr))
+				}
+			}
+		}
+	}
+}
+
+// expectedAt returns what kube-proxy should have at one of the load balancer's front ends, or nil.
+func expectedAt(n *state.NodeView, lb *hnsmodel.LoadBalancer) *kubeproxy.LoadBalancer {
+	for frontend := range lb.Listeners() {
+		if want := n.Program().At(frontend); want != nil {
+			return want
+		}
+	}
+	return nil
+}
+
+func checkOrphans(p *Pass, n *state.NodeView) {
+	if !comparesWithServices(p, n) || !p.Have(n.Cluster.Services.Complete, NeedServices) {
+		return
+	}
+	const healthzPort = 10256
+	otherPorts := map[uint16]bool{healthzPort: true}
+	for _, s := range n.Cluster.Services.Items {
+		otherPorts[s.HealthCheckPort] = true
+	}
+	for _, pod := range n.Pods() {
+		for _, port := range pod.HostPorts {
+			otherPorts[port] = true
+		}
+	}
+	for _, lb := range n.HNS.LoadBalancers.Items {
+		fronts := slices.Collect(lb.Listeners())
+		if len(fronts) == 0 || expectedAt(n, lb) != nil || otherPorts[fronts[0].Port] || fronts[0].Addr.Is6() {
+			continue
+		}
+		onHost := !fronts[0].Addr.IsValid() || fronts[0].Addr == n.Address.Value
+		mayBeHostPort := onHost && len(lb.Backends) == 1 && (!n.Cluster.Pods.Complete || n.Name == "")
+		if p.Have(!mayBeHostPort, NeedPods) && p.Have(!n.CapturedApart() && !changedAfterCluster(n), NeedFreshCapture) {
+			p.Report("the load balancer for %s belongs to no Service", words.List(fronts)).
+				Cite(lb.Pos, "the load balancer").Cite(n.Cluster.Services.Pos, "no Service has that front end").Repair(n.Layout.RestartProxy(n.Name))
+		}
+	}
+}
+
+// changedAfterCluster reports whether HNS is known to have changed after the Services were listed.
+func changedAfterCluster(n *state.NodeView) bool {
+	return !n.Cluster.Captured.IsZero() && n.HNS.LastChange.After(n.Cluster.Captured)
+}
+
+func slicePos(lb *kubeproxy.LoadBalancer) (pos source.Pos) {
+	if len(lb.Candidates) > 0 {
+		pos = lb.Candidates[0].Slice.Pos
+	}
+	return pos
+}

@@ -1,0 +1,142 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/state"
+)
+
+// signalRules names the rule for each kind of signal that has one meaning.
+var signalRules = map[state.SignalKind]ID{
+	state.APIRefused:           FlannelRBACDenied,
+	state.APIUnreachable:       FlannelAPIUnreachable,
+	state.APIConnectionLost:    FlannelAPIUnreachable,
+	state.NodeNameUnset:        FlannelNodeNameMissing,
+	state.NetConfUnreadable:    FlannelConfigInvalid,
+	state.BackendRefused:       FlannelBackendUnsupported,
+	state.PodCIDRUnassigned:    CIDRLeaseMissing,
+	state.LeaseOutsideRange:    CIDRLeaseOutsideRange,
+	state.PeerVNIRefused:       FlannelVNIMismatch,
+	state.PeerBackendRefused:   FlannelBackendMismatch,
+	state.PeerRouteFailed:      HostPeerNotOnLink,
+	state.AdapterNotFound:      HostInterfaceNotFound,
+	state.AdapterNeverReturned: HostInterfaceNotFound,
+	state.NetshUnparsed:        HostLocaleUnsupported,
+	state.BridgeAttachFailed:   HNSLeftover,
+	state.NetworkNotFound:      HNSNetworkMissing,
+	state.PlaceholderNotFound:  HNSNetworkMissing,
+	state.SubnetEnvNotFound:    FlannelSubnetEnvMissing,
+	state.SubnetEnvRefused:     FlannelSubnetEnvInvalid,
+	state.NetworkTypeRefused:   CNIPluginMismatch,
+	state.V1EndpointNotFound:   CNIAPIMismatch,
+	state.BridgeAddressTaken:   FlannelBridgeStale,
+	state.AddressesExhausted:   CNIIPAMExhausted,
+	state.VersionRefused:       CNIVersionUnsupported,
+	state.PluginNotFound:       CNIBinaryMissing,
+	state.CNINotLoaded:         CNIConfigMissing,
+	state.CNIFileRefused:       CNIConfigInvalid,
+	state.NodeIPNotFound:       HostNodeIPMismatch,
+	state.ClusterDNSUnset:      CNIDNSMisconfigured,
+	state.ProxyConfigRefused:   ProxyConfigInvalid,
+	state.ProxyNodeUnknown:     ProxyNodeMismatch,
+	state.FeatureUnsupported:   HostBuildUnsupported,
+	state.SourceVIPUnset:       SourceVIPMissing,
+	state.SourceVIPUnreadable:  SourceVIPFileInvalid,
+	state.SourceVIPUnreserved:  SourceVIPFileInvalid,
+	state.LoadBalancerFailed:   ProxyServiceMissing,
+	state.BackendHostUnknown:   HNSPeerRouteMissing,
+	state.ScriptFailed:         HostScriptFailed,
+	state.RangeRefused:         CIDRRangeInvalid,
+	state.RangeExhausted:       CIDRRangeExhausted,
+	state.NodeWithoutRoutes:    CIDRLeaseMissing,
+	state.ClusterCIDRUnset:     CIDRLeaseMissing,
+	state.CloudRouteRefused:    CIDRCloudRouteRefused,
+}
+
+// ruleOf returns the one rule that judges a signal, or "". An HNS error means
+// different things from different callers.
+func ruleOf(s state.Signal) ID {
+	sandbox := s.Kind == state.SandboxFailed
+	switch {
+	case s.Plugin == string(cniconf.NAT):
+		return CNIConfigShadowed
+	case signalRules[s.Kind] != "":
+		return signalRules[s.Kind]
+	case s.Code == hnsmodel.ErrAdapterNotFound:
+		return HostInterfaceNotFound
+	case s.Code == hnsmodel.ErrNetworkExists, s.Code == hnsmodel.ErrEndpointAttached:
+		return HNSLeftover
+	case s.Code == hnsmodel.ErrNetworkNotFound, sandbox && s.Code == hnsmodel.ErrInvalidParameter && strings.Contains(s.Text, "hcnCreateNetwork"):
+		return HNSNetworkMissing
+	case s.Kind == state.SourceVIPRefused && s.Code == hnsmodel.ErrInvalidIP:
+		return SourceVIPOutsideSubnet
+	case s.Kind == state.SourceVIPRefused && s.Code == hnsmodel.ErrReservedAddress:
+		return SourceVIPReservedAddress
+	case sandbox && s.Code == hnsmodel.ErrInvalidIP && s.Plugin == string(cniconf.Flannel):
+		return FlannelSubnetEnvStale
+	case s.Code != 0 || s.Kind == state.SourceVIPRefused || s.Kind == state.NetworkCreateFailed:
+		return HNSCallFailed
+	}
+	return ""
+}
+
+// signals returns those that the pass's rule judges, the latest first.
+func (p *Pass) signals(all []state.Signal) []state.Signal {
+	mine := slices.DeleteFunc(slices.Clone(all), func(s state.Signal) bool { return ruleOf(s) != p.rule.ID })
+	slices.SortStableFunc(mine, func(a, b state.Signal) int { return cmp.Or(cmp.Compare(b.Time.Sub(a.Time), 0), b.Pos.Compare(a.Pos)) })
+	return mine
+}
+
+// signal returns the latest signal that the pass's rule judges.
+func (p *Pass) signal(all []state.Signal) (state.Signal, bool) {
+	if mine := p.signals(all); len(mine) > 0 {
+		return mine[0], true
+	}
+	return state.Signal{}, false
+}
+
+// citeSignal adds a log line as evidence.
+func (f *Finding) citeSignal(s state.Signal, note string) *Finding {
+	if s.Code != 0 {
+		note += ": " + s.Code.Error()
+	}
+	if f.logged = true; len(f.Evidence) < maxEvidence {
+		f.Evidence = append(f.Evidence, Evidence{Pos: s.Pos, Note: note, Text: s.Text})
+	}
+	return f
+}
+
+// corroborate adds the rule's log line, if there is one, to a finding made from state.
+func (p *Pass) corroborate(f *Finding, all []state.Signal, note string) *Finding {
+	if s, ok := p.signal(all); ok {
+		f.citeSignal(s, note)
+	}
+	return f
+}
+
+// outlived reports whether flanneld's start, which may have come after the
+// signal, has since made good what the signal complained of.
+func outlived(n *state.NodeView, s state.Signal) bool {
+	return n.Flanneld.Ready.IsValid() && s.Time.Sub(n.Flanneld.ReadyAt) < time.Minute
+}
+
+// named returns " name" for use after a noun, or "" if the name is unknown.
+func named(name string) string {
+	if name == "" {
+		return ""
+	}
+	return " " + name
+}
+
+// because returns ": reason", or "" if the log gave none.
+func because(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return ": " + reason
+}
