@@ -5,6 +5,7 @@ import (
 
 	"github.com/hnskit/hnskit/rules"
 	"github.com/hnskit/hnskit/state"
+	"github.com/hnskit/hnskit/trace"
 )
 
 // Check runs the whole catalogue on a state. It never changes the state, so
@@ -13,4 +14,18 @@ import (
 func Check(st *state.State) *rules.Report {
 	report, _ := new(rules.Checker).Check(context.Background(), st) // it fails only when its context ends
 	return report
+}
+
+// Trace follows one packet through the state, without sending anything. To
+// trace many, make one [trace.Tracer] and reuse it.
+func Trace(st *state.State, probe trace.Probe) (*trace.Path, error) { return tracer(st).Trace(probe) }
+
+// Verify traces the usual connectivity tests for each Windows node: local pod,
+// remote pod, Service, DNS, internet and NodePort.
+func Verify(st *state.State) *trace.Verification { return tracer(st).Verify() }
+
+func tracer(st *state.State) *trace.Tracer {
+	view := st.View()
+	report, _ := new(rules.Checker).CheckView(context.Background(), view) // it fails only when its context ends
+	return trace.New(view, report)
 }

@@ -144,15 +144,6 @@ func (e encoder) policies(ps Policies) *node {
 	return list
 }
 
-// MarshalPolicies returns the JSON of each policy, as HNS takes it in the given schema.
-func MarshalPolicies(ps Policies, schema Schema) [][]byte {
-	var all [][]byte
-	for _, p := range (encoder{v1: schema == V1}).policies(ps).Children {
-		all = append(all, p.Marshal())
-	}
-	return all
-}
-
 func (e encoder) endpoint(ep *Endpoint) *node {
 	length := func(key string, p netip.Prefix) *node { return jsondoc.Int(p.Bits()).If(!p.IsSingleIP()).As(key) }
 	o := e.object(ep.ID, ep.LastError, text("Name", ep.Name), text(e.pick("VirtualNetwork", "HostComputeNetwork"), ep.Network),

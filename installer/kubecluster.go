@@ -36,3 +36,15 @@ func ParseJoinConfig(name string, data []byte, origin ...source.Origin) (*JoinCo
 	}
 	return c, t.Problems.Err()
 }
+
+// Marshal returns the configuration's known fields, in the script's layout.
+func (c *JoinConfig) Marshal() []byte {
+	prefix := func(key string, f source.Fact[netip.Prefix]) *jsondoc.Node {
+		return jsondoc.Stringer(f.Value).If(f.Known()).As(key)
+	}
+	return jsondoc.Obj(
+		jsondoc.Obj(jsondoc.Str(c.Interface.Value).As("InterfaceName")).As("Cni"),
+		jsondoc.Obj(jsondoc.Obj(prefix("ServiceCidr", c.ServiceRange), prefix("ClusterCidr", c.PodRange)).As("Network")).As("Kubernetes"),
+		jsondoc.Obj(jsondoc.Str(c.Destination.String()).As("Destination")).As("Install"),
+	).Marshal()
+}

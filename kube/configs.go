@@ -9,6 +9,7 @@ import (
 
 	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/internal/cmdline"
+	"github.com/hnskit/hnskit/internal/redact"
 	"github.com/hnskit/hnskit/source"
 )
 
@@ -19,6 +20,9 @@ type FlannelConfig struct {
 	// Manifest says that the ConfigMap did not come from an API server, so it
 	// may never have been applied.
 	Manifest bool
+
+	// invalid is the text of a NetConf that did not parse, which Marshal would silently repair.
+	invalid string
 }
 
 // KubeadmConfig is kubeadm's ClusterConfiguration. The ranges are text, because
@@ -101,7 +105,7 @@ type configs struct {
 	kubeadm KubeadmConfig
 	kubelet KubeletConfig
 	proxy   ProxyConfig
-	netConf *flannelcfg.NetConf
+	flannel FlannelConfig
 }
 
 func (d *decoder) fact() source.Fact[string] { return source.At(d.r.Text(), d.r.Pos()) }
@@ -196,7 +200,10 @@ func (d *decoder) configMapData(c *configs) {
 		}
 		if name == "net-conf.json" {
 			// Its faults are flanneld's to refuse: Validate reports them.
-			c.netConf, _ = flannelcfg.ParseNetConf(keyPos.File, []byte(text.Value), origin)
+			c.flannel.NetConf, _ = flannelcfg.ParseNetConf(keyPos.File, []byte(text.Value), origin)
+			if c.flannel.NetConf.Validate(source.Linux) != nil {
+				c.flannel.invalid = redact.Text(text.Value)
+			}
 		} else if !d.embedded && strings.Contains(text.Value, ".k8s.io/") {
 			inner := decoder{objects: d.objects, embedded: true}
 			d.inner = append(d.inner, inner.read(strings.NewReader(text.Value), source.Locate(keyPos.File, origin))...)

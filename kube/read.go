@@ -218,8 +218,9 @@ func (d *decoder) keepConfig(o *object, c *configs) {
 	all := d.objects
 	switch strings.ToLower(o.kind) {
 	case "configmap":
-		if c.netConf != nil {
-			all.Flannel = append(all.Flannel, &FlannelConfig{Meta: o.Meta, NetConf: c.netConf, Manifest: !o.live})
+		if c.flannel.NetConf != nil {
+			c.flannel.Meta, c.flannel.Manifest = o.Meta, !o.live
+			all.Flannel = append(all.Flannel, &c.flannel)
 		}
 	case "clusterconfiguration":
 		c.kubeadm.Pos = cmp.Or(c.kubeadm.Pos, o.Pos)

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/internal/jsondoc"
+	"github.com/hnskit/hnskit/internal/redact"
 	"github.com/hnskit/hnskit/source"
 )
 
@@ -150,7 +152,7 @@ func writeServiceCIDR(c *ServiceCIDR) *node {
 }
 
 func writeEvent(e *Event) *node {
-	return writeObject("v1", "Event", e.Meta, nil, text("reason", e.Reason), text("message", e.Message), group("source", text("host", e.Node)))
+	return writeObject("v1", "Event", e.Meta, nil, text("reason", e.Reason), text("message", redact.Text(e.Message)), group("source", text("host", e.Node)))
 }
 
 func (o *Objects) configMaps() []*node {
@@ -162,7 +164,7 @@ func (o *Objects) configMaps() []*node {
 		add(Meta{Namespace: "kube-system", Name: name}, true, key, config.Marshal())
 	}
 	for _, c := range o.Flannel {
-		add(c.Meta, !c.Manifest, "net-conf.json", knownFields(c.NetConf).Marshal())
+		add(c.Meta, !c.Manifest, "net-conf.json", []byte(cmp.Or(c.invalid, string(knownFields(c.NetConf).Marshal()))))
 	}
 	for _, c := range o.Kubeadm {
 		args := jsondoc.Obj()

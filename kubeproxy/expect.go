@@ -57,7 +57,7 @@ type LoadBalancer struct {
 	Frontend hnsmodel.Frontend
 	// Absent says why kube-proxy rightly makes no load balancer. It is empty if one is due.
 	Absent string
-	// Backends are those in use, and Candidates all that the slices list for the port.
+	// Backends are those in use, and Candidates all that the slices list for the port, both in order of address.
 	Backends, Candidates []Backend
 	// Uncertain says that the input does not show all that decides the backends.
 	Uncertain    bool
@@ -67,6 +67,15 @@ type LoadBalancer struct {
 	Flags        hnsmodel.PortFlags
 	// Changed is the newest time that the Service or its slices record.
 	Changed time.Time
+}
+
+// Allows reports whether addr may be among the backends: it is in use, or is
+// terminating and so about to be removed.
+func (lb *LoadBalancer) Allows(addr netip.Addr) bool {
+	at := func(b Backend, addr netip.Addr) int { return b.Addr.Compare(addr) }
+	_, used := slices.BinarySearchFunc(lb.Backends, addr, at)
+	i, listed := slices.BinarySearchFunc(lb.Candidates, addr, at)
+	return used || listed && lb.Candidates[i].Terminating
 }
 
 // Program is all that kube-proxy should have made in HNS.

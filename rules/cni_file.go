@@ -94,6 +94,9 @@ func checkCNIExists(p *Pass, n *state.NodeView) {
 	for _, other := range p.signals(n.Signals) {
 		s.Name = cmp.Or(s.Name, other.Name)
 	}
+	if read := cmp.Or(dir.Path.String(), s.Name); read != "" {
+		fix[0] = do(`Install the cluster's CNI file in that directory, or change conf_dir = "%s" in containerd's config.toml to where it is.`, strings.ReplaceAll(read, `\`, "/"))
+	}
 	switch onlyNAT := n.CNI != nil && n.Effective.Type == cniconf.NAT && dir.Path != ""; {
 	case onlyNAT && n.UsesFlannel:
 		p.Report("%v holds only %s, and no file for flannel", dir.Path, n.CNI.Name).Cite(n.CNI.Pos(), "this file is for the nat network").Repair(fix...)

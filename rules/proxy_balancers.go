@@ -60,9 +60,6 @@ func loadBalancerRules() []Rule {
 	}}
 }
 
-// ServiceSubject is the Service with that "namespace/name".
-func ServiceSubject(key string) Subject { return Subject("service/" + key) }
-
 // comparesWithServices reports whether kube-proxy runs here and both sides of its work are known.
 func comparesWithServices(p *Pass, n *state.NodeView) bool {
 	ownProxy := n.Effective.Type == "antrea" || n.HNS.Network("antrea-hnsnetwork") != nil
@@ -188,13 +185,7 @@ func compareBackends(n *state.NodeView, want *kubeproxy.LoadBalancer, lb *hnsmod
 			gap.missing = append(gap.missing, b)
 		}
 	}
-	at := func(b kubeproxy.Backend, addr netip.Addr) int { return b.Addr.Compare(addr) }
-	for _, addr := range have {
-		_, wanted := slices.BinarySearchFunc(want.Backends, addr, at)
-		if i, listed := slices.BinarySearchFunc(want.Candidates, addr, at); !wanted && (!listed || !want.Candidates[i].Terminating) {
-			gap.extra = append(gap.extra, addr)
-		}
-	}
+	gap.extra = slices.DeleteFunc(have, want.Allows)
 	return gap
 }
 
@@ -261,11 +252,9 @@ func reportGap(p *Pass, n *state.NodeView, s *kube.Service, want *kubeproxy.Load
 		f.About(AddrSubject(addr))
 	}
 	for _, id := range gap.dangling {
-		f.About(endpointSubject(id))
+		f.About(EndpointSubject(id))
 	}
 }
-
-func endpointSubject(id hnsmodel.ID) Subject { return Subject("endpoint/" + id) }
 
 func checkReferences(p *Pass, n *state.NodeView) {
 	identified := !slices.ContainsFunc(n.HNS.Endpoints.Items, func(e *hnsmodel.Endpoint) bool { return e.ID == "" })
@@ -284,7 +273,7 @@ func checkReferences(p *Pass, n *state.NodeView) {
 			if want != nil && !p.Have(n.Settled(want.Changed), NeedFreshCapture) {
 				continue
 			}
-			f := p.Report("the load balancer for %s names the endpoint %s, which does not exist", front, id).About(endpointSubject(id)).
+			f := p.Report("the load balancer for %s names the endpoint %s, which does not exist", front, id).About(EndpointSubject(id)).
 				Cite(lb.Pos, "the load balancer").Repair(n.Layout.RestartProxy(n.Name))
 			if citeListing(f, n.HNS.Endpoints, "endpoints"); want != nil {
 				f.About(ServiceSubject(want.Service.Key()))

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
@@ -88,6 +89,12 @@ func NodeSubject(name string) Subject { return Subject(nodeSubject + name) }
 
 // AddrSubject is a pod's or another endpoint's address.
 func AddrSubject(addr netip.Addr) Subject { return Subject("address/" + addr.String()) }
+
+// ServiceSubject is the Service with that "namespace/name".
+func ServiceSubject(key string) Subject { return Subject("service/" + key) }
+
+// EndpointSubject is the HNS endpoint with that ID.
+func EndpointSubject(id hnsmodel.ID) Subject { return Subject("endpoint/" + id) }
 
 // Pass is one run of a rule's function. A function that neither reports,
 // skips nor declines has checked its subject and found it sound.

@@ -1,21 +1,84 @@
+// Command hnskit finds why a Windows Kubernetes node's network is broken. It is
+// a thin layer over the library; run "hnskit help" for its use.
 package main
 
 import (
 	"context"
-	"github.com/go-json-experiment/json"
-	"github.com/hnskit/hnskit"
+	"errors"
+	"fmt"
+	"io"
 	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hnskit/hnskit/report"
 )
 
-func main() {
-	st, err := hnskit.LoadAll(context.Background(), hnskit.FromPath(os.Args[2]))
-	r := hnskit.Check(st)
-	json.MarshalWrite(os.Stdout, r)
-	if err != nil {
-		println(err.Error())
-		os.Exit(2)
+// status is an exit status that needs no message. 2 wins over 1.
+type status int
+
+const (
+	foundFaults status = 1
+	couldNotRun status = 2
+)
+
+func (s status) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt ends a read that is waiting for the keyboard
+	err := newRoot().ExecuteContext(ctx)
+	if s, ok := errors.AsType[status](err); ok || err == nil {
+		return int(s)
 	}
-	if r.Worst() == 3 {
-		os.Exit(1)
+	say(os.Stderr, "%v", err)
+	return int(couldNotRun)
+}
+
+// say writes a message, which may quote the input, to a terminal.
+func say(w io.Writer, format string, args ...any) {
+	for line := range strings.Lines(strings.TrimSpace(fmt.Sprintf("hnskit: "+format, args...))) {
+		_, _ = fmt.Fprintln(w, report.Clean(strings.TrimSuffix(line, "\n"))) // there is nowhere to report a failure
 	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hnskit",
+		Short: "Find why a Windows Kubernetes node's network is broken",
+		Long: "hnskit reads a Windows Kubernetes node's files, logs and HNS dumps, finds where they disagree,\n" +
+			"and gives the cause, the lines that prove it and the repair.",
+		Example:       "  hnskit check --live          # on the node, as an administrator\n  hnskit check bundle.zip\n  hnskit check - < bug-report.txt",
+		Version:       buildVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(newCheck(), newTrace(), newShow(), newExplain(), newCollect(), &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "hnskit", root.Version)
+			return err
+		},
+	})
+	return root
+}
+
+// version is set by the linker in release builds.
+var version string
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
 }

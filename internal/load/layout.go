@@ -52,10 +52,24 @@ func (a *assembler) readLayout(l *loaded) (items []*item) {
 		}
 	}
 	items = withoutStrayCNIFiles(items)
-	if l.Disk && l.Node == "" || l.Complete && len(doubtful) == 0 {
-		items = append(items, l.marker(&state.Node{Complete: l.Complete && len(doubtful) == 0, OS: l.locate("x").os}, "x"))
+	if l.Complete && len(doubtful) == 0 {
+		items = append(items, l.completeMarkers()...)
 	}
 	return append(items, l.plugins(items)...)
+}
+
+// completeMarkers marks the source's one machine, or each of a bundle's whose disk it has.
+func (l *loaded) completeMarkers() (markers []*item) {
+	marked := map[string]bool{}
+	for _, f := range l.files {
+		if f.node != l.Node && f.disk != "" && !marked[f.node] {
+			marked[f.node], markers = true, append(markers, l.marker(&state.Node{Complete: true}, f.path))
+		}
+	}
+	if len(markers) == 0 {
+		markers = append(markers, l.marker(&state.Node{Complete: true}, "x"))
+	}
+	return markers
 }
 
 // dirName returns the name of one of the source's directories, which for its root only its location tells.

@@ -182,3 +182,8 @@ func (r *run) removePeer(subnet netip.Prefix) {
 func withoutRemoved(peers []state.Peer) []state.Peer {
 	return slices.DeleteFunc(peers, func(p state.Peer) bool { return !p.Managed })
 }
+
+func netConfPath(r *run, m match) {
+	onWindows(r, m)
+	r.Node.Flanneld.NetConfPath = installer.ParsePath(m.get("name"))
+}

@@ -1,6 +1,7 @@
 package logscan
 
 import (
+	"bytes"
 	"encoding/binary"
 	"net/netip"
 	"regexp"
@@ -117,4 +118,10 @@ func observed[T comparable](m match, value T) source.Fact[T] {
 		return source.Fact[T]{}
 	}
 	return source.At(value, m.pos)
+}
+
+// IsStartUp reports whether a line is one with which a program or its launcher starts.
+func IsStartUp(line []byte) bool {
+	return bytes.Contains(line, []byte("] FLAG: --")) ||
+		slices.ContainsFunc(anchors().candidates(nil, line), func(i int) bool { return rows[i].stage != 0 })
 }

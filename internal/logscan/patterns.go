@@ -75,6 +75,7 @@ var rows = []row{
 	{program: flanneld, anchor: "Running backend.", expr: `Running backend\.`, fact: flanneldReady},
 	{program: flanneld, anchor: "flannel is ready", expr: `flannel is ready\s*$`, fact: flanneldReady},
 	{program: flanneld, anchor: "Flannel HNS network ready", expr: `Flannel HNS network ready with managementIP: (?P<addr>` + ipv4 + `)`, fact: managementIP},
+	{program: flanneld, anchor: "flanneld.exe", expr: `^\S*flanneld\.exe"? .*--net-config-path[= ]"?(?P<name>[^"$]+?\.json)`, fact: netConfPath},
 
 	// flanneld's failures.
 	{program: flanneld, signal: state.APIRefused, anchor: "is forbidden: User", expr: `(?:Failed to create SubnetManager|[Ff]ailed to (?:list|watch) \*v1\.Node|[Ff]ailed to (?:acquire lease|set NodeNetworkUnavailable)).*is forbidden: User "(?P<name>[^"]*flannel[^"]*)" ` + rest},
@@ -184,6 +185,7 @@ var rows = []row{
 	{program: runtime, signal: state.NodeIPNotFound, anchor: "not found in the host's network interfaces", expr: `node IP: "(?P<addr>` + ip + `)" not found in the host's network interfaces`},
 	{program: runtime, signal: state.ClusterDNSUnset, anchor: "does not have ClusterDNS IP configured", expr: `kubelet does not have ClusterDNS IP configured`},
 	{program: runtime, anchor: "HCN feature check", expr: `HCN feature check.*version="\{(?:Major:)?(?P<major>\d+) (?:Minor:)?(?P<minor>\d+)\}`, fact: hnsVersion},
+	{program: runtime, anchor: "HNS version ", expr: `^HNS version (?P<major>\d+)\.(?P<minor>\d+)$`, fact: hnsVersion},
 
 	// The control plane.
 	{program: controller, signal: state.NodeWithoutRoutes, anchor: "has no routes assigned to it", expr: `node (?P<name>\S+) has no routes assigned to it`},

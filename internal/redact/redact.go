@@ -14,7 +14,8 @@ const Mark = "[redacted]"
 const (
 	secretWords = `passw|passphrase|token|secret|credential|psk|api[-_]?key|access[-_]?key|account[-_]?key|private[-_]?key|certificate-key|key-data`
 	secretName  = `(?:` + secretWords + `)[\w.-]*`
-	quoted      = `\\"(?:[^\\]|\\[^"])*\\"|"(?:[^"\\]|\\.)*"|'[^']*'`
+	// A secret follows its name and a sign, or a flag and a space.
+	assigned = `(?:` + secretName + `\\?["']?\s*[=:]\s*|(?:^|[\s\["'])--?[\w.-]*` + secretName + `\\?["']?[ ,]+)`
 )
 
 // pattern hides all of a match but its first and second groups. It is tried
@@ -32,8 +33,11 @@ var secretHints = []string{"passw", "passphrase", "token", "secret", "credential
 
 var patterns = []pattern{
 	hide(`(?i)(\b(?:bearer|basic) +)[\w.~+/=-]{8,}`, "bearer", "basic"),
-	hide(`(?i)(`+secretName+`\\?["']? *[=:] *)(?:`+quoted+`|[^\s"',;\]}]\S*)`, secretHints...),
-	hide(`(?i)((?:^|[\s\["'])--?[\w.-]*`+secretName+`\\?["']?[ ,]+)(?:`+quoted+`|[^\s-]\S*)`, secretHints...),
+	// Quotes stay, so that a JSON file is still valid.
+	hide(`(?i)(`+assigned+`\\")(?:[^\\]|\\[^"])+(\\"|$)`, secretHints...),
+	hide(`(?i)(`+assigned+`")(?:[^"\\]|\\.)+("|$)`, secretHints...),
+	hide(`(?i)(`+assigned+`')[^']+('|$)`, secretHints...),
+	hide(`(?i)(`+secretName+`\s*[=:]\s*|(?:^|[\s\["'])--?[\w.-]*`+secretName+` +)[^\s"'\\{\[-](?:[^\s"\\]|\\[^\s"])*`, secretHints...),
 	hide(`(://[^/\s:@]+:)[^\s/]+(@)`, "@"),
 	hide(`()(?:K10[0-9a-f]{64}::\S+|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`, "k10", "eyj"),
 	hide(`()\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, "kubeadm", "join", "bootstrap"),
@@ -69,4 +73,14 @@ func Shorten(text string, limit int) string {
 		text = text[:limit/2] + " … " + text[len(text)-limit/2:]
 	}
 	return strings.ToValidUTF8(text, "?")
+}
+
+// Text is [Line] for several lines.
+func Text(text string) string {
+	var clean strings.Builder
+	for line := range strings.Lines(text) {
+		body := strings.TrimRight(line, "\r\n")
+		clean.WriteString(Line(body) + line[len(body):])
+	}
+	return clean.String()
 }

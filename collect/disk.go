@@ -1,0 +1,256 @@
+package collect
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"testing/fstest"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/internal/jsondoc"
+	"github.com/hnskit/hnskit/internal/redact"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/source"
+)
+
+// logFiles are where the installers that do not use pods keep their logs, as globs.
+var logFiles = []string{
+	"var/lib/rancher/rke2/agent/logs/flanneld.log", "var/lib/rancher/rke2/agent/logs/kube-proxy.log",
+	"ProgramData/Kubernetes/logs/flanneld/flanneldsvc.log", "ProgramData/Kubernetes/logs/kube-proxy/*.INFO.*",
+	"k/kube-proxy*.log", "k/kubeproxy*.log", "k/flanneld*.log", "k/kube-proxy.exe.*.INFO.*",
+	"var/log/pods/*_kube-flannel-*/*/*.log", "var/log/pods/*_kube-proxy-*/*/*.log",
+}
+
+func (m *machine) disk() {
+	m.begin("configuration files")
+	if m.OS != source.Windows {
+		m.copyFile(installer.SubnetEnv, redacted)
+		m.copyDir("etc/cni/net.d", cniconf.IsCandidate)
+		m.copyStores()
+		return
+	}
+	files, dirs := []installer.Path{installer.SubnetEnv, m.running.netConf, "k/net-conf.json"}, []installer.Path{"Program Files/containerd/cni/conf"}
+	var plugins []installer.Path
+	for _, family := range installer.Families() {
+		l := family.Layout()
+		files, dirs, plugins = append(files, l.NetConf, l.SourceVIP, l.Request()), append(dirs, l.CNIFile.Dir()), append(plugins, l.CNIBinaries)
+	}
+	if config := m.containerd(); config != nil {
+		dirs, plugins = append(dirs, installer.ParsePath(config.ConfDir)), nil
+		for _, dir := range config.BinDirs {
+			plugins = append(plugins, installer.ParsePath(dir))
+		}
+		m.listPlugins(plugins)
+	}
+	for _, p := range distinct(files) {
+		m.copyFile(p, redacted)
+	}
+	for _, p := range distinct([]installer.Path{m.running.proxyConfig, installer.Wins.Layout().ProxyConfig}) {
+		m.copyFile(p, proxyConfigFields)
+	}
+	m.copyFile(installer.KubeCluster.Layout().Root.Join(".kubeclusterconfig"), joinConfigFields)
+	for _, dir := range distinct(dirs) {
+		m.copyDir(dir, cniconf.IsCandidate)
+	}
+	m.copyStores()
+	m.logs()
+}
+
+func distinct(paths []installer.Path) []installer.Path {
+	slices.SortFunc(paths, func(a, b installer.Path) int {
+		return strings.Compare(strings.ToLower(string(a)), strings.ToLower(string(b)))
+	})
+	return slices.DeleteFunc(slices.CompactFunc(paths, installer.Path.Equal), func(p installer.Path) bool { return p == "" })
+}
+
+// inBundle returns where a path of the node's disk goes.
+func (m *machine) inBundle(p installer.Path) string {
+	root := "fs"
+	if m.OS == source.Windows {
+		root = "c"
+	}
+	return path.Join("nodes", m.Name, root, string(p))
+}
+
+// note records why a path gave nothing. Only one that does not exist is absent.
+func (m *machine) note(p installer.Path, err error) {
+	if errors.Is(err, fs.ErrNotExist) {
+		m.manifest.Absent = append(m.manifest.Absent, m.inBundle(p))
+	} else {
+		m.fail(m.inBundle(p), err)
+	}
+}
+
+func (m *machine) read(p installer.Path) ([]byte, error) {
+	if info, err := fs.Stat(m.Disk, string(p)); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() || info.Size() > jsondoc.MaxSize {
+		return nil, errors.New("it is not a regular file of at most 4 MiB")
+	}
+	return fs.ReadFile(m.Disk, string(p))
+}
+
+// copyFile adds what keep makes of a file, and reports whether it could.
+func (m *machine) copyFile(p installer.Path, keep func(data []byte) ([]byte, error)) bool {
+	data, err := m.read(p)
+	if err == nil {
+		data, err = keep(data)
+	}
+	if err != nil {
+		m.note(p, err)
+		return false
+	}
+	m.add(m.inBundle(p), data, now())
+	return true
+}
+
+// redacted keeps a file's bytes, or at least its encoding, since that can be the fault.
+func redacted(data []byte) ([]byte, error) {
+	text := string(source.Text(data))
+	clean := redact.Text(text)
+	switch mark := source.ByteOrderMark(data); {
+	case strings.ContainsRune(text, 0): // no secret can be found in such text
+		return nil, errors.New("it is binary, or UTF-16 without a byte order mark")
+	case clean == text:
+		return data, nil
+	case mark == "":
+		return []byte(clean), nil
+	case mark == "UTF-16":
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(clean))
+	}
+	return unicode.UTF8BOM.NewEncoder().Bytes([]byte(clean))
+}
+
+func proxyConfigFields(data []byte) ([]byte, error) {
+	objects, err := kube.Read("the file", bytes.NewReader(data))
+	if err != nil || len(objects.Proxy) == 0 {
+		return nil, errors.New("it is not a valid KubeProxyConfiguration")
+	}
+	return objects.Proxy[0].Marshal(), nil
+}
+
+func joinConfigFields(data []byte) ([]byte, error) {
+	c, err := installer.ParseJoinConfig("the file", data)
+	if err != nil {
+		return nil, errors.New("it is not a valid configuration of KubeCluster.ps1")
+	}
+	return c.Marshal(), nil
+}
+
+// containerd copies only the CNI settings: the rest may hold a registry's password.
+func (m *machine) containerd() (config *cniconf.RuntimeConfig) {
+	for _, p := range []installer.Path{installer.RKE2.Layout().Root.Join("agent/etc/containerd/config.toml"), installer.ContainerdConfig} {
+		found := m.copyFile(p, func(data []byte) (_ []byte, err error) {
+			if config, err = cniconf.ParseRuntimeConfig("the file", data); err != nil {
+				return nil, errors.New("it is not valid TOML")
+			}
+			var dirs []string
+			for _, dir := range config.BinDirs {
+				dirs = append(dirs, strconv.Quote(dir))
+			}
+			return fmt.Appendf(nil, "[plugins.\"io.containerd.cri.v1.runtime\".cni]\n  conf_dir = %q\n  bin_dirs = [%s]\n  max_conf_num = %d\n",
+				config.ConfDir, strings.Join(dirs, ", "), config.MaxFiles), nil
+		})
+		if found {
+			return config
+		}
+	}
+	return nil
+}
+
+func (m *machine) listPlugins(dirs []installer.Path) {
+	names := []string{}
+	for _, dir := range dirs {
+		entries, err := fs.ReadDir(m.Disk, string(dir))
+		if err != nil {
+			m.note(dir, err)
+			return // it may be on another drive
+		}
+		for _, e := range entries {
+			if strings.HasSuffix(strings.ToLower(e.Name()), ".exe") {
+				names = append(names, e.Name())
+			}
+		}
+	}
+	m.manifest.Plugins = map[string][]string{m.Name: names}
+}
+
+// copyDir takes a directory whole or not at all: a part would misstate what its reader sees.
+func (m *machine) copyDir(dir installer.Path, wanted func(name string) bool) {
+	entries, err := fs.ReadDir(m.Disk, string(dir))
+	if err != nil {
+		m.note(dir, err)
+		return
+	}
+	copied := map[string][]byte{}
+	for _, e := range entries {
+		if e.IsDir() || !wanted(e.Name()) {
+			continue
+		}
+		data, err := m.read(dir.Join(e.Name()))
+		if err == nil {
+			copied[m.inBundle(dir.Join(e.Name()))], err = redacted(data)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // a pod may have ended meanwhile
+			m.fail(m.inBundle(dir), err)
+			return
+		}
+	}
+	for name, data := range copied {
+		m.add(name, data, now())
+	}
+	m.files[m.inBundle(dir)] = &fstest.MapFile{Mode: fs.ModeDir | 0o700}
+	m.manifest.Directories = append(m.manifest.Directories, m.inBundle(dir))
+}
+
+func (m *machine) copyStores() {
+	networks, err := fs.ReadDir(m.Disk, string(installer.Stores))
+	if err != nil {
+		m.note(installer.Stores, err)
+	}
+	for _, network := range networks {
+		if network.IsDir() {
+			m.copyDir(installer.Stores.Join(network.Name()), cniconf.IsReservation)
+		}
+	}
+}
+
+// logs takes the newest file of each pattern; the others are earlier runs.
+func (m *machine) logs() {
+	for _, pattern := range logFiles {
+		var newest fs.FileInfo
+		var name string
+		matches, _ := fs.Glob(m.Disk, pattern) // the patterns are valid
+		for _, match := range matches {
+			if info, err := fs.Stat(m.Disk, match); err == nil && info.Mode().IsRegular() && (newest == nil || !info.ModTime().Before(newest.ModTime())) {
+				newest, name = info, match
+			}
+		}
+		if newest == nil {
+			continue
+		}
+		started := m.begin("%s", name)
+		if log, err := readLog(m.Disk, name); err != nil {
+			m.fail(name, err)
+		} else {
+			m.put("logs/"+path.Base(path.Dir(name))+"-"+strings.TrimSuffix(path.Base(name), ".log")+".log", log, started)
+		}
+	}
+}
+
+func readLog(disk fs.FS, name string) (_ []byte, err error) {
+	file, err := disk.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	return excerptLog(file)
+}

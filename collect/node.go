@@ -1,0 +1,212 @@
+package collect
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hnskit/hnskit/hnslive"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/internal/bundle"
+	"github.com/hnskit/hnskit/internal/cmdline"
+	"github.com/hnskit/hnskit/internal/redact"
+	"github.com/hnskit/hnskit/kubeproxy"
+	"github.com/hnskit/hnskit/source"
+)
+
+// Node is the way to one machine's state. Parts left nil are not collected.
+type Node struct {
+	// Name is its Node's. kubelet's --hostname-override, if it runs with one, takes its place.
+	Name string
+	OS   source.OS
+	// Disk is C:\ on Windows, and / on Linux.
+	Disk fs.FS
+	HNS  hnsmodel.Reader
+	// Run runs Windows' own commands, which show the host's state and the running programs.
+	Run Runner
+}
+
+// LocalNode returns the machine that the program runs on, or nil on a system that cannot be a node.
+func LocalNode() *Node {
+	name, _ := os.Hostname() // a check matches a node by its address too
+	n := &Node{Name: strings.ToLower(name), OS: source.OS(runtime.GOOS), Disk: os.DirFS("/")}
+	switch n.OS {
+	case source.Windows:
+		n.Disk, n.Run = os.DirFS(cmp.Or(os.Getenv("SystemDrive"), "C:")+`\`), Exec
+		n.HNS, _ = hnslive.Open() // it fails only on other systems
+	case source.Linux:
+	default:
+		return nil
+	}
+	return n
+}
+
+const commandLimit = time.Minute
+
+func powerShell(script string) []string {
+	return []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", "[Console]::OutputEncoding = [Text.Encoding]::UTF8; " + script + " | Out-String -Width 4096"}
+}
+
+// hostCommands gives each file of the host directory its command.
+func hostCommands() map[string][]string {
+	return map[string][]string{
+		"ip.txt":                powerShell("Get-NetIPAddress | Format-List IPAddress, InterfaceIndex, InterfaceAlias, PrefixLength"),
+		"netadapter.txt":        powerShell("Get-NetAdapter | Format-List Name, InterfaceDescription, ifIndex, MacAddress"),
+		"routes.txt":            powerShell("Get-NetRoute -AddressFamily IPv4 | Format-Table ifIndex, DestinationPrefix, NextHop"),
+		"winver.txt":            powerShell(`Get-ItemProperty 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion' | Format-List CurrentBuild, UBR`),
+		"registry.txt":          powerShell(`Get-ItemProperty 'HKLM:\SYSTEM\CurrentControlSet\Services\hns\State' | Format-List FwPerfImprovementChange`),
+		"excludedportrange.txt": {"netsh", "interface", "ipv4", "show", "excludedportrange", "tcp"},
+		"dynamicportrange.txt":  {"netsh", "interface", "ipv4", "show", "dynamicport", "tcp"},
+	}
+}
+
+func processCommand() []string {
+	return powerShell("(Get-CimInstance Win32_Process | Where-Object Name -in 'kube-proxy.exe', 'flanneld.exe', 'kubelet.exe').CommandLine")
+}
+
+func eventLogCommand() []string {
+	return powerShell("Get-WinEvent -FilterHashtable @{LogName = 'Application'; ProviderName = 'rke2'} -MaxEvents 5000 | Sort-Object RecordId | " +
+		`ForEach-Object { 'time={0}{1:s}Z{0} {2}' -f [char]34, $_.TimeCreated.ToUniversalTime(), $_.Message }`)
+}
+
+// machine collects one node.
+type machine struct {
+	*collector
+	Node
+	// running is what the running programs' command lines say.
+	running struct {
+		lines                []string
+		netConf, proxyConfig installer.Path
+	}
+}
+
+func (c *collector) node(ctx context.Context, n Node) {
+	m := &machine{collector: c, Node: n}
+	if n.Run != nil {
+		m.processes(ctx)
+	}
+	if m.Name = strings.Trim(strings.NewReplacer("/", "-", `\`, "-").Replace(m.Name), "."); m.Name == "" {
+		m.Name = "node"
+	}
+	if !m.isNode() {
+		m.fail("this machine", errors.New("it has no kubelet or CNI files, so it is not collected as a node"))
+		return
+	}
+	if len(m.running.lines) > 0 {
+		m.put("processes.txt", []byte(strings.Join(m.running.lines, "\n")+"\n"), now())
+	}
+	if n.HNS != nil {
+		m.hns(ctx)
+	}
+	if n.Disk != nil {
+		m.disk()
+	}
+	if n.Run != nil {
+		m.host(ctx)
+	}
+}
+
+// isNode keeps a workstation, which lacks every file, from looking like a broken node.
+func (m *machine) isNode() bool {
+	marks := []string{"var/lib/kubelet", "etc/cni/net.d", "run/flannel", "etc/kube-flannel", "k", "var/lib/rancher/rke2", "ProgramData/Kubernetes"}
+	return m.Disk == nil || len(m.running.lines) > 0 || slices.ContainsFunc(marks, func(dir string) bool {
+		_, err := fs.Stat(m.Disk, dir)
+		return !errors.Is(err, fs.ErrNotExist)
+	})
+}
+
+func (m *machine) put(name string, data []byte, at time.Time) {
+	m.add(path.Join("nodes", m.Name, name), data, at)
+}
+
+func (m *machine) output(ctx context.Context, command []string) ([]byte, error) {
+	var out bytes.Buffer
+	err := stream(ctx, m.Run, commandLimit, func(r io.Reader) error {
+		_, err := out.ReadFrom(source.NewReader(r))
+		return err
+	}, command[0], command[1:]...)
+	return out.Bytes(), err
+}
+
+// processes keeps only the flags that bear on networking.
+func (m *machine) processes(ctx context.Context) {
+	m.begin("running programs")
+	out, err := m.output(ctx, processCommand())
+	if err != nil {
+		m.fail("the running programs' command lines", err)
+		return
+	}
+	for line := range strings.Lines(string(out)) {
+		args := cmdline.Split(line)
+		flags := maps.Collect(cmdline.Flags(args, func(string) bool { return false }))
+		switch program := strings.ToLower(line); {
+		case strings.Contains(program, "kubelet.exe"):
+			m.Name = cmp.Or(strings.ToLower(flags["hostname-override"]), m.Name)
+		case strings.Contains(program, "flanneld.exe"):
+			m.running.netConf = installer.ParsePath(cmp.Or(flags["net-config-path"], string(installer.HostProcess.Layout().NetConf)))
+			m.running.lines = append(m.running.lines, fmt.Sprintf("flanneld.exe --net-config-path=%q", "/"+string(m.running.netConf)))
+		case strings.Contains(program, "kube-proxy.exe"):
+			m.running.proxyConfig = installer.ParsePath(flags["config"])
+			if kept := kubeproxy.ParseArgs(args, source.Pos{}).Args(); len(kept) > 0 {
+				m.running.lines = append(m.running.lines, redact.Line("kube-proxy.exe "+strings.Join(kept, " ")))
+			}
+		}
+	}
+}
+
+func (m *machine) hns(ctx context.Context) {
+	started := m.begin("HNS")
+	snapshot, err := hnsmodel.Capture(ctx, m.HNS)
+	if errors.Is(err, hnsmodel.ErrAccessDenied) {
+		err = errors.New("access is denied; run as an administrator to include HNS")
+	}
+	if err != nil {
+		m.fail("HNS", err)
+	}
+	for name, data := range bundle.HNSFiles(snapshot, hnsmodel.V2) {
+		m.put(name, data, started)
+	}
+	if v := snapshot.Version; v.Known() {
+		m.put("hns/version.txt", fmt.Appendf(nil, "HNS version %v\n", v.Value), started)
+	}
+}
+
+func (m *machine) host(ctx context.Context) {
+	commands := hostCommands()
+	for _, name := range slices.Sorted(maps.Keys(commands)) {
+		started := m.begin("host/%s", name)
+		if out, err := m.output(ctx, commands[name]); err != nil {
+			m.fail("host/"+name, err)
+		} else {
+			m.put("host/"+name, []byte(redact.Text(string(out))), started)
+		}
+	}
+	if m.Disk == nil {
+		return
+	}
+	if _, err := fs.Stat(m.Disk, string(installer.RKE2.Layout().Root)); err != nil {
+		return
+	}
+	started := m.begin("RKE2's event log")
+	out, err := m.output(ctx, eventLogCommand())
+	if err == nil {
+		out, err = excerptLog(bytes.NewReader(out))
+	}
+	if err != nil {
+		m.fail("RKE2's event log", err)
+		return
+	}
+	m.put("logs/rke2.log", out, started)
+}

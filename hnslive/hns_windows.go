@@ -1,0 +1,155 @@
+package hnslive
+
+import (
+	"context"
+	"errors"
+
+	"github.com/Microsoft/hcsshim"
+	"github.com/Microsoft/hcsshim/hcn"
+
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/source"
+)
+
+// HCN is any of hcn's four kinds of object.
+type HCN interface {
+	hcn.HostComputeNetwork | hcn.HostComputeEndpoint | hcn.HostComputeLoadBalancer | hcn.HostComputeNamespace
+}
+
+// FromHCN converts hcn's objects of one kind, which it puts in that list of the
+// snapshot. Set the list's Complete to false if they are not all that HNS has.
+func FromHCN[T HCN](objects ...T) (*hnsmodel.Snapshot, error) {
+	return decode(append([]T{}, objects...))
+}
+
+// live makes calls that cannot be interrupted, so it looks at the context before each.
+type live struct{}
+
+func open() (hnsmodel.ReadWriter, error) { return live{}, nil }
+
+func list[T HCN](ctx context.Context, call func() ([]T, error)) (*hnsmodel.Snapshot, error) {
+	if err := ctx.Err(); err != nil {
+		return new(hnsmodel.Snapshot), err
+	}
+	objects, err := call()
+	if err != nil {
+		return new(hnsmodel.Snapshot), withCode(err)
+	}
+	return FromHCN(objects...)
+}
+
+func (live) Version(ctx context.Context) (hnsmodel.Version, error) {
+	if err := ctx.Err(); err != nil {
+		return hnsmodel.Version{}, err
+	}
+	globals, err := hcn.GetGlobals()
+	if err != nil {
+		return hnsmodel.Version{}, withCode(err)
+	}
+	return hnsmodel.Version{Major: globals.Version.Major, Minor: globals.Version.Minor}, nil
+}
+
+func (live) Networks(ctx context.Context) ([]*hnsmodel.Network, error) {
+	s, err := list(ctx, hcn.ListNetworks)
+	return s.Networks.Items, err
+}
+
+// Endpoints adds what only the v1 API shows: each endpoint's state and its network's name.
+func (live) Endpoints(ctx context.Context) ([]*hnsmodel.Endpoint, error) {
+	s, err := list(ctx, hcn.ListEndpoints)
+	if err != nil {
+		return nil, err
+	}
+	older, _ := hcsshim.HNSListEndpointRequest() // without it those two stay unknown
+	index := hnsmodel.NewIndex(s)
+	for _, v1 := range older {
+		if e := index.Endpoint(hnsmodel.ParseID(v1.Id)); e != nil {
+			e.State, e.NetworkName = hnsmodel.EndpointState(v1.State&0xff), v1.VirtualNetworkName
+		}
+	}
+	return s.Endpoints.Items, nil
+}
+
+func (live) LoadBalancers(ctx context.Context) ([]*hnsmodel.LoadBalancer, error) {
+	s, err := list(ctx, hcn.ListLoadBalancers)
+	return s.LoadBalancers.Items, err
+}
+
+func (live) Namespaces(ctx context.Context) ([]*hnsmodel.Namespace, error) {
+	s, err := list(ctx, hcn.ListNamespaces)
+	return s.Namespaces.Items, err
+}
+
+func create[T HCN](ctx context.Context, request hnsmodel.Snapshot, kind hnsmodel.Kind, call func(*T) (*T, error)) (*hnsmodel.Snapshot, error) {
+	return list(ctx, func() ([]T, error) {
+		object, err := encode[T](request, kind)
+		if err == nil {
+			object, err = call(object)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return []T{*object}, nil
+	})
+}
+
+func only[T any](list source.List[*T], err error) (*T, error) {
+	if err == nil && len(list.Items) != 1 {
+		err = errors.New("HNS's answer does not describe the new object")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return list.Items[0], nil
+}
+
+func (live) CreateNetwork(ctx context.Context, n hnsmodel.Network) (*hnsmodel.Network, error) {
+	n.ID = ""
+	s, err := create(ctx, hnsmodel.Snapshot{Networks: source.All(&n)}, hnsmodel.Networks, func(n *hcn.HostComputeNetwork) (*hcn.HostComputeNetwork, error) {
+		n.Health = hcn.Health{}
+		return n.Create()
+	})
+	return only(s.Networks, err)
+}
+
+func (live) CreateEndpoint(ctx context.Context, e hnsmodel.Endpoint) (*hnsmodel.Endpoint, error) {
+	e.ID = ""
+	s, err := create(ctx, hnsmodel.Snapshot{Endpoints: source.All(&e)}, hnsmodel.Endpoints, func(e *hcn.HostComputeEndpoint) (*hcn.HostComputeEndpoint, error) {
+		e.Health = hcn.Health{}
+		return e.Create()
+	})
+	return only(s.Endpoints, err)
+}
+
+func (live) CreateLoadBalancer(ctx context.Context, lb hnsmodel.LoadBalancer) (*hnsmodel.LoadBalancer, error) {
+	lb.ID = ""
+	s, err := create(ctx, hnsmodel.Snapshot{LoadBalancers: source.All(&lb)}, hnsmodel.LoadBalancers, (*hcn.HostComputeLoadBalancer).Create)
+	return only(s.LoadBalancers, err)
+}
+
+// remove looks the object up first, so that a missing one gives the same code as in the fake.
+func remove[T interface{ Delete() error }](ctx context.Context, id hnsmodel.ID, get func(string) (T, error), missing hnsmodel.Code) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	object, err := get(string(id))
+	switch {
+	case hcn.IsNotFoundError(err):
+		return errors.Join(missing, err)
+	case err != nil:
+		return withCode(err)
+	}
+	return withCode(object.Delete())
+}
+
+func (live) DeleteNetwork(ctx context.Context, id hnsmodel.ID) error {
+	return remove(ctx, id, hcn.GetNetworkByID, hnsmodel.ErrNetworkNotFound)
+}
+
+func (live) DeleteEndpoint(ctx context.Context, id hnsmodel.ID) error {
+	return remove(ctx, id, hcn.GetEndpointByID, hnsmodel.ErrEndpointNotFound)
+}
+
+func (live) DeleteLoadBalancer(ctx context.Context, id hnsmodel.ID) error {
+	return remove(ctx, id, hcn.GetLoadBalancerByID, hnsmodel.ErrNotFound)
+}

@@ -1,0 +1,67 @@
+// Package hnslive is the real HNS, through Microsoft's hcsshim.
+//
+// [Open] returns an [hnsmodel.ReadWriter], so code that is tested against
+// package hnstest's fake runs unchanged on a node. On Windows, FromHCN converts
+// the hcn values that a program already holds. HNS answers only administrators.
+//
+// The Windows code is compiled and vetted, but has not yet run on a Windows machine.
+package hnslive
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/source"
+)
+
+// Open returns the host's HNS. On other systems than Windows the error wraps [errors.ErrUnsupported].
+func Open() (hnsmodel.ReadWriter, error) { return open() }
+
+// The values cross between hcsshim's types and the model as JSON, which is what
+// both of them describe, so that there is one reader and one writer of it.
+
+// decode converts hcsshim's objects.
+func decode(objects any) (*hnsmodel.Snapshot, error) {
+	data, err := json.Marshal(objects)
+	if err != nil {
+		return new(hnsmodel.Snapshot), err
+	}
+	s, err := hnsmodel.Read("", bytes.NewReader(data))
+	// hcsshim leaves out what is empty, so nothing is hidden here, and nothing has a position.
+	for _, n := range s.Networks.Items {
+		n.Hidden, n.Pos = 0, source.Pos{}
+	}
+	for _, e := range s.Endpoints.Items {
+		e.Hidden, e.Pos = 0, source.Pos{}
+	}
+	for _, lb := range s.LoadBalancers.Items {
+		lb.Hidden, lb.Pos = 0, source.Pos{}
+	}
+	return s, err
+}
+
+// encode converts the snapshot's one object of that kind into hcsshim's type for it.
+func encode[T any](s hnsmodel.Snapshot, kind hnsmodel.Kind) (*T, error) {
+	var data bytes.Buffer
+	var objects []*T
+	if err := s.Write(&data, kind, hnsmodel.V2); err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(data.Bytes(), &objects); err != nil {
+		return nil, err
+	}
+	return objects[0], nil
+}
+
+// withCode makes an error from hcsshim wrap the HNS code in its text.
+func withCode(err error) error {
+	if err == nil {
+		return nil
+	}
+	if code, ok := hnsmodel.FindCode(err.Error()); ok {
+		return fmt.Errorf("%w: %w", code, err)
+	}
+	return err
+}

@@ -1,0 +1,164 @@
+package hnstest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/hnskit/hnskit/cidr"
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/kubeproxy"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+// Flanneld is what flanneld starts with on a Windows node.
+type Flanneld struct {
+	NetConf *flannelcfg.NetConf
+	// Lease is the Node's podCIDR, and Address the host's.
+	Lease   netip.Prefix
+	Address netip.Addr
+	// Nodes are the cluster's; those that flanneld accepts as peers get a route.
+	Nodes []*kube.Node
+}
+
+// StartFlanneld does to the fake what flanneld's start does, and returns the pod
+// network. As flanneld does, it keeps a network of the same name, type and subnet,
+// whatever its VSID, and replaces any other of that name. It fails where flanneld exits.
+func (h *HNS) StartFlanneld(ctx context.Context, f Flanneld) (*hnsmodel.Network, error) {
+	s, lease := f.NetConf.Effective(source.Windows), f.Lease.Masked()
+	if err := f.NetConf.Validate(source.Windows); err != nil {
+		return nil, err
+	}
+	if !cidr.Contains(s.Network, lease) {
+		return nil, fmt.Errorf("flannel's Network %v does not hold the podCIDR %v", s.Network, f.Lease)
+	}
+	want := hnsmodel.Network{
+		Name: s.Name, Type: state.NetworkTypeOf(s.Backend), ManagementIP: f.Address,
+		Subnets: []hnsmodel.Subnet{{Prefix: lease, Gateway: cidr.Gateway(lease), VSID: s.VNI}},
+	}
+	overlay := want.Type == hnsmodel.Overlay
+	want.NonPersistent, want.HostRoute = overlay, overlay
+	network, err := h.ensureNetwork(ctx, want)
+	switch {
+	case err != nil:
+		return nil, err
+	case overlay:
+		return h.routePeers(network.ID, f.Nodes, lease), nil
+	}
+	bridge := hnsmodel.Endpoint{Name: s.Name + "_ep", Network: network.ID, Addrs: []netip.Prefix{cidr.Single(cidr.Nth(lease, 2))}, State: hnsmodel.Attached}
+	if _, err := h.CreateEndpoint(ctx, bridge); err != nil && !errors.Is(err, hnsmodel.ErrObjectExists) {
+		return nil, err
+	}
+	return network, nil
+}
+
+func (h *HNS) findNetwork(ctx context.Context, name string) (*hnsmodel.Network, error) {
+	networks, err := h.Networks(ctx)
+	return (&hnsmodel.Snapshot{Networks: source.All(networks...)}).Network(name), err
+}
+
+func (h *HNS) ensureNetwork(ctx context.Context, want hnsmodel.Network) (*hnsmodel.Network, error) {
+	old, err := h.findNetwork(ctx, want.Name)
+	if err != nil || old != nil && old.Type == want.Type && old.Subnet().Prefix == want.Subnet().Prefix {
+		return old, err
+	}
+	if old != nil {
+		if err := h.DeleteNetwork(ctx, old.ID); err != nil {
+			return nil, err
+		}
+	}
+	return h.CreateNetwork(ctx, want)
+}
+
+func peersOf(nodes []*kube.Node, own netip.Prefix, network hnsmodel.NetworkType) []state.Peer {
+	peers := (&state.State{Cluster: state.Cluster{Objects: kube.Objects{Nodes: source.All(nodes...)}}}).View().Peers
+	return slices.DeleteFunc(peers, func(p state.Peer) bool { return p.Subnet == own || !p.AcceptedOnWindows(network) })
+}
+
+func (h *HNS) routePeers(id hnsmodel.ID, nodes []*kube.Node, own netip.Prefix) *hnsmodel.Network {
+	peers := peersOf(nodes, own, hnsmodel.Overlay)
+	defer h.lock()()
+	network := h.networks[id].object
+	if network == nil {
+		return nil // deleted meanwhile
+	}
+	current := map[netip.Prefix]bool{}
+	for _, p := range peers {
+		current[p.Subnet] = true
+	}
+	network.PeerRoutes = slices.DeleteFunc(network.PeerRoutes, func(r hnsmodel.PeerRoute) bool { return current[r.Destination] })
+	for _, p := range peers {
+		network.PeerRoutes = append(network.PeerRoutes,
+			hnsmodel.PeerRoute{Destination: p.Subnet, ProviderAddress: p.PublicIP.Value, RouterMAC: slices.Clone(p.VtepMAC), VSID: p.VNI})
+	}
+	return cloneNetwork(network)
+}
+
+// SyncProxy does to the fake what kube-proxy's start and first sync do: it
+// deletes every load balancer and programs those of [kubeproxy.Expect]. It looks
+// the network up by the settings' name and ignores in.Network.
+//
+// If HNS refuses the source VIP the sync ends there, with no load balancer, and
+// the error wraps HNS's code. The real kube-proxy then keeps running.
+func (h *HNS) SyncProxy(ctx context.Context, in kubeproxy.Input) error {
+	old, err := h.LoadBalancers(ctx)
+	for _, lb := range old {
+		err = errors.Join(err, h.DeleteLoadBalancer(ctx, lb.ID))
+	}
+	name := in.Settings.NetworkName.Value
+	if err == nil {
+		in.Network, err = h.findNetwork(ctx, name)
+	}
+	switch {
+	case err != nil:
+		return err
+	case in.Network == nil:
+		return fmt.Errorf("network %q: %w", name, hnsmodel.ErrNetworkNotFound)
+	case in.Network.Type == hnsmodel.Overlay && !in.Settings.SourceVIP.Value.IsValid():
+		return fmt.Errorf("source-vip flag not set: %w", kubeproxy.ErrNoSourceVIP)
+	}
+	program := kubeproxy.Expect(in)
+	for e := range program.Endpoints() {
+		if h.endpointAt(e.Network, e.Addr()) != "" {
+			continue // any endpoint will do, even a pod's
+		}
+		if _, failed := h.CreateEndpoint(ctx, e); failed != nil && !e.Remote {
+			return fmt.Errorf("creating the source VIP's endpoint: %w", failed)
+		} else if failed != nil {
+			err = errors.Join(err, failed)
+		}
+	}
+	for _, want := range program.LoadBalancers {
+		err = errors.Join(err, h.program(ctx, in.Network.ID, want))
+	}
+	return err
+}
+
+func (h *HNS) endpointAt(network hnsmodel.ID, addr netip.Addr) hnsmodel.ID {
+	defer h.lock()()
+	return h.addresses[address{network, addr}]
+}
+
+func (h *HNS) program(ctx context.Context, network hnsmodel.ID, want *kubeproxy.LoadBalancer) error {
+	lb := hnsmodel.LoadBalancer{SourceVIP: want.SourceVIP, DSR: want.DSR, IPv6: want.Frontend.Addr.Is6(), Ports: []hnsmodel.PortMapping{{
+		Protocol: want.Frontend.Protocol, ExternalPort: want.Frontend.Port, InternalPort: want.InternalPort, Flags: want.Flags, ClientAffinity: want.Service.ClientAffinity,
+	}}}
+	if want.Frontend.Addr.IsValid() {
+		lb.Frontends = []netip.Addr{want.Frontend.Addr}
+	}
+	for _, b := range want.Backends {
+		if id := h.endpointAt(network, b.Addr); id != "" {
+			lb.Backends = append(lb.Backends, id)
+		}
+	}
+	if len(lb.Backends) == 0 {
+		return nil
+	}
+	_, err := h.CreateLoadBalancer(ctx, lb)
+	return err
+}

@@ -1,0 +1,44 @@
+package bundle
+
+import (
+	"bytes"
+	"iter"
+
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/kube"
+)
+
+// ClusterFiles yields a file for each resource that is known, by its path in a bundle.
+func ClusterFiles(o *kube.Objects) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for resource, known := range map[kube.Resource]bool{
+			kube.Nodes: o.Nodes.Known(), kube.Pods: o.Pods.Known(), kube.Services: o.Services.Known(), kube.EndpointSlices: o.EndpointSlices.Known(),
+			kube.ServiceCIDRs: o.ServiceCIDRs.Known(), kube.Events: len(o.Events) > 0,
+			kube.ConfigMaps: len(o.Flannel)+len(o.Kubeadm)+len(o.Kubelet)+len(o.Proxy) > 0,
+		} {
+			var file bytes.Buffer
+			if known && o.Write(&file, resource) == nil && !yield("cluster/"+string(resource)+".json", file.Bytes()) {
+				return
+			}
+		}
+	}
+}
+
+// HNSFiles yields a file for each complete list, by its path in a node's directory.
+func HNSFiles(s *hnsmodel.Snapshot, schema hnsmodel.Schema) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for _, list := range []struct {
+			name     string
+			kind     hnsmodel.Kind
+			complete bool
+		}{
+			{"networks", hnsmodel.Networks, s.Networks.Complete}, {"endpoints", hnsmodel.Endpoints, s.Endpoints.Complete},
+			{"loadbalancers", hnsmodel.LoadBalancers, s.LoadBalancers.Complete}, {"namespaces", hnsmodel.Namespaces, s.Namespaces.Complete},
+		} {
+			var file bytes.Buffer
+			if list.complete && s.Write(&file, list.kind, schema) == nil && !yield("hns/"+list.name+".json", file.Bytes()) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package report
+
+import (
+	"bytes"
+	_ "embed" // for the schema
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/hnskit/hnskit/rules"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/trace"
+)
+
+//go:embed report.schema.json
+var schema string
+
+// Schema returns the JSON Schema of a check's JSON report.
+func Schema() []byte { return []byte(schema) }
+
+// Result is anything that has a JSON form.
+type Result interface {
+	*rules.Report | *trace.Path | *trace.Verification | *Inventory
+}
+
+func marshal[T Result](result T) ([]byte, error) {
+	data, err := json.Marshal(result, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return nil, err
+	}
+	// JSON lets some control characters stand bare. They occur only inside strings, where an escape means the same.
+	var safe []byte
+	for {
+		at := bytes.IndexFunc(data, func(c rune) bool { return c >= 0x7f && isUnsafe(c) })
+		if at < 0 {
+			return append(append(safe, data...), '\n'), nil
+		}
+		c, size := utf8.DecodeRune(data[at:])
+		safe, data = fmt.Appendf(append(safe, data[:at]...), `\u%04x`, c), data[at+size:]
+	}
+}
+
+// JSON writes a result in full.
+func JSON[T Result](w io.Writer, result T) error {
+	data, err := marshal(result)
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
+}
+
+// YAML writes the same fields as [JSON].
+func YAML[T Result](w io.Writer, result T) error {
+	data, err := marshal(result)
+	if err != nil {
+		return err
+	}
+	var doc yaml.Node
+	if err := yaml.Unmarshal(data, &doc); err != nil {
+		return err
+	}
+	useBlockStyle(&doc)
+	encoder := yaml.NewEncoder(w)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(&doc); err != nil {
+		return err
+	}
+	return encoder.Close()
+}
+
+func useBlockStyle(n *yaml.Node) {
+	// YAML 1.1 readers take a bare "no" or "10:20" for something else, so only plain words lose their quotes.
+	isWord := len(n.Value) > 3 && !strings.ContainsFunc(n.Value, func(c rune) bool { return c != '/' && c != '-' && (c|0x20 < 'a' || c|0x20 > 'z') })
+	if n.Kind != yaml.ScalarNode || isWord || n.Value == "id" || n.Value == "fix" {
+		n.Style = 0
+	}
+	for _, child := range n.Content {
+		useBlockStyle(child)
+	}
+}
+
+// ReadJSON reads a report that [JSON] wrote, in this or any earlier release.
+func ReadJSON(r io.Reader) (*rules.Report, error) {
+	var report rules.Report
+	if err := json.UnmarshalRead(source.NewReader(r), &report); err != nil {
+		return nil, fmt.Errorf("reading the report: %w", err)
+	}
+	if v := report.SchemaVersion; v < 1 || v > rules.SchemaVersion {
+		return nil, fmt.Errorf("the report has schema version %d, and this hnskit reads 1 to %d", v, rules.SchemaVersion)
+	}
+	return &report, nil
+}

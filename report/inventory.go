@@ -1,0 +1,227 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/internal/words"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+// Inventory is what was understood of the inputs, with the origin of each value.
+type Inventory struct {
+	Sections []Section     `json:"sections"`
+	Inputs   []state.Input `json:"inputs"`
+}
+
+// Section is the cluster or one node.
+type Section struct {
+	Title  string  `json:"title"`
+	Node   string  `json:"node,omitempty"`
+	Values []Value `json:"values"`
+}
+
+// Value is one observation.
+type Value struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	source.Pos
+}
+
+// NewInventory lists the observations of a state.
+func NewInventory(st *state.State) *Inventory {
+	inv := &Inventory{Inputs: st.Inputs}
+	for i, cluster := range append([]*state.State{st}, st.Others...) {
+		suffix := ""
+		if i > 0 {
+			suffix = fmt.Sprintf(" (set apart, %d)", i)
+		}
+		v := cluster.View()
+		sections := []Section{clusterSection(v)}
+		for _, n := range v.Machines {
+			sections = append(sections, nodeSection(n))
+		}
+		for _, s := range sections {
+			if s.Title += suffix; len(s.Values) > 0 {
+				inv.Sections = append(inv.Sections, s)
+			}
+		}
+	}
+	return inv
+}
+
+func (s *Section) add(name string, pos source.Pos, format string, args ...any) {
+	s.Values = append(s.Values, Value{Name: name, Value: fmt.Sprintf(format, args...), Pos: pos})
+}
+
+func addFact[T comparable](s *Section, name string, f source.Fact[T]) {
+	var zero T
+	if f.Value != zero {
+		s.add(name, f.Pos, "%v", f.Value)
+	}
+}
+
+func addList[T any](s *Section, name string, list source.List[T]) {
+	if list.Complete {
+		s.add(name, list.Pos, "%d", len(list.Items))
+	} else if list.Known() {
+		s.add(name, list.Pos, "at least %d", len(list.Items))
+	}
+}
+
+func (s *Section) addSignals(signals []state.Signal) {
+	for _, signal := range signals {
+		s.add("logged failure", signal.Pos, "%s", strings.TrimSpace(string(signal.Kind)+" "+signal.Name))
+	}
+}
+
+func (s *Section) addNetConf(name string, c *flannelcfg.NetConf, os source.OS) {
+	e := c.Effective(os)
+	text := fmt.Sprintf("Network %v, backend %s", cmp.Or(e.Network, e.IPv6Network), e.Backend)
+	if e.Backend == flannelcfg.VXLAN && os != "" {
+		text += fmt.Sprintf(", VNI %d, port %d", e.VNI, e.Port)
+	}
+	if os == source.Windows && e.Name != "" {
+		text += ", name " + e.Name
+	}
+	s.add(name, c.Pos("Network"), "%s", text)
+}
+
+func clusterSection(v *state.View) Section {
+	s := Section{Title: "cluster"}
+	for _, r := range v.PodRangeClaims() {
+		s.add("pod range", r.Pos, "%v", r)
+	}
+	for _, r := range v.ServiceRanges {
+		s.add("service range", r.Pos, "%v", r)
+	}
+	addFact(&s, "DNS Service", v.DNS)
+	for _, c := range v.Flannel {
+		s.addNetConf("flannel's ConfigMap", c.NetConf, source.Linux)
+	}
+	addList(&s, "Nodes", v.Nodes)
+	addList(&s, "Pods", v.Pods)
+	addList(&s, "Services", v.Services)
+	addList(&s, "EndpointSlices", v.EndpointSlices)
+	for _, n := range v.Nodes.Items {
+		facts := []string{string(n.OS), words.Join(n.InternalIPs, " "), words.Join(n.PodCIDRs, " "), string(n.Lease.Backend.Value), n.Kernel.Value}
+		s.add("Node "+n.Name, n.Pos, "%s", strings.Join(strings.Fields(strings.Join(facts, " ")), ", "))
+	}
+	s.addSignals(v.Signals)
+	return s
+}
+
+func nodeSection(n *state.NodeView) Section {
+	s := Section{Title: "node " + cmp.Or(n.Name, "of unknown name"), Node: n.Name}
+	addFact(&s, "installer", source.At(n.Layout.Family, source.Pos{}))
+	addFact(&s, "host name", n.Host.Name)
+	addFact(&s, "Windows build", n.Build)
+	addFact(&s, "address", n.Address)
+	addFact(&s, "subnet", n.Subnet)
+	s.addFiles(n)
+	for _, network := range n.HNS.Networks.Items {
+		text := strings.TrimSpace(fmt.Sprint(network.Name, " ", network.Type))
+		if subnet := network.Subnet(); subnet.Prefix.IsValid() {
+			text += fmt.Sprintf(", %v, %s", subnet.Prefix, words.Count(len(network.PeerRoutes), "peer route"))
+		}
+		s.add("HNS network", network.Pos, "%s", text)
+	}
+	addList(&s, "HNS networks", n.HNS.Networks)
+	addList(&s, "HNS endpoints", n.HNS.Endpoints)
+	addList(&s, "HNS load balancers", n.HNS.LoadBalancers)
+	addList(&s, "HNS namespaces", n.HNS.Namespaces)
+	addFact(&s, "HNS version", n.HNS.Version)
+	for _, a := range n.Host.Addresses.Items {
+		s.add("host address", a.Pos, "%v on %s", a.Prefix, a.Adapter)
+	}
+	addList(&s, "host adapters", n.Host.Adapters)
+	addList(&s, "host routes", n.Host.Routes)
+	if route, ok := n.Host.DefaultRoute(); ok {
+		s.add("default gateway", route.Pos, "%v", route.NextHop)
+	}
+	addFact(&s, "free port blocks", n.Host.Ports.FreeBlocks())
+	s.addPrograms(n)
+	s.addSignals(n.Signals)
+	return s
+}
+
+func (s *Section) addFiles(n *state.NodeView) {
+	for _, c := range n.NetConfs {
+		s.addNetConf("net-conf.json", c.Content, n.OS)
+	}
+	if env := n.SubnetEnv.Content; env != nil {
+		s.add("subnet.env", env.Pos(flannelcfg.KeySubnet), "subnet %v of %s, MTU %d", env.Subnet, words.List(env.Networks), env.MTU)
+	}
+	for _, dir := range n.CNIDirs {
+		for _, f := range dir.Content.Candidates() {
+			name, e := "CNI file", f.Effective(nil)
+			if f != cmp.Or(n.Shadow, n.CNI) {
+				name = "CNI file, not loaded"
+			}
+			s.add(name, f.Pos("name"), "network %s, plugin %s, NAT exceptions %s, routes %s", f.Network, e.Type,
+				cmp.Or(words.List(e.Policies.NATExceptions), "none"), cmp.Or(words.List(e.Policies.Encapsulated()), "none"))
+		}
+	}
+	if c := n.Containerd; c != nil {
+		s.add("containerd's conf_dir", c.Pos, "%s", c.ConfDir)
+	}
+	for _, store := range n.Stores {
+		s.add("host-local store", store.Pos, "%s: %s", store.Network, words.Count(len(store.Reservations), "reservation"))
+	}
+	addFact(s, "sourceVip.json", n.SourceVIP.Content.VIP())
+	if r := n.VIPRequest.Content; r != nil {
+		s.add("source VIP request", r.Pos(), "%v in %s", r.Subnet, r.Network)
+	}
+	if j := n.Join; j != nil {
+		addFact(s, "join script's adapter", j.Interface)
+		addFact(s, "join script's pod range", j.PodRange)
+		addFact(s, "join script's service range", j.ServiceRange)
+	}
+}
+
+func (s *Section) addPrograms(n *state.NodeView) {
+	f := n.Flanneld
+	addFact(s, "flanneld's backend", f.Backend)
+	addFact(s, "flanneld's VNI", f.VNI)
+	addFact(s, "flanneld's port", f.Port)
+	addFact(s, "flanneld's network", f.NetworkName)
+	addFact(s, "flanneld's interface", f.Interface)
+	addFact(s, "flanneld's lease", f.Lease)
+	for _, peer := range f.Peers {
+		s.add("flanneld's peer", peer.PublicIP.Pos, "%v with %v, VNI %d", peer, peer.Subnet, peer.VNI)
+	}
+	p := n.ProxySettings
+	addFact(s, "kube-proxy's mode", p.Mode)
+	addFact(s, "kube-proxy's network", p.NetworkName)
+	addFact(s, "kube-proxy's host name", p.Hostname)
+	addFact(s, "kube-proxy's DSR", p.DSR)
+	addFact(s, "source VIP", n.VIP)
+	addFact(s, "kubelet's clusterDNS", n.Kubelet.ClusterDNS)
+	addFact(s, "kubelet's podCIDR", n.Kubelet.PodCIDR)
+}
+
+// InventoryText writes an inventory, and names the files that were not recognised.
+func InventoryText(w io.Writer, inv *Inventory, opts TextOptions) error {
+	t := newTerminal(w, opts)
+	for _, s := range inv.Sections {
+		t.line(t.paint(s.Title, color.Bold))
+		for _, v := range s.Values {
+			t.line(t.paint(fmt.Sprintf("  %-24s %-36s ", v.Name, v.Value)), t.paint(v.Pos.String(), color.Faint))
+		}
+		t.line()
+	}
+	t.line(t.paint("files", color.Bold))
+	for _, in := range inv.Inputs {
+		t.line(t.paint(fmt.Sprintf("  %-61s ", in.File)), t.paint(cmp.Or(strings.Join(in.Kinds, ", "), "not recognised"), color.Faint))
+		if in.Problem != "" {
+			t.wrap("    ", in.Problem, color.FgRed)
+		}
+	}
+	return t.out.Flush()
+}

@@ -1,0 +1,175 @@
+package trace
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/kubeproxy"
+	"github.com/hnskit/hnskit/rules"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+// proxyIsDead lists the causes under which kube-proxy programs nothing.
+var proxyIsDead = []rules.ID{
+	rules.ProxyNoLoadBalancers, rules.HNSNetworkMissing, rules.SourceVIPOutsideSubnet, rules.SourceVIPMissing, rules.ProxyConfigInvalid,
+}
+
+// balance follows a packet through the node's load balancer and on to each backend.
+func (w *walk) balance(n *state.NodeView, f flow, to hnsmodel.Frontend) bool {
+	want, found := n.Program().At(to), n.Index().LoadBalancers(to)
+	if len(found) == 0 {
+		return w.noBalancer(n, to, want)
+	}
+	lb := found[0]
+	w.at(n, "load balancer", lb.Pos).pass("a load balancer listens at %v", to)
+	if !w.rewriteSource(n, lb) {
+		return false
+	}
+	s := w.at(n, "backends", lb.Pos)
+	if lb.Hidden.Has(hnsmodel.HiddenBackends) {
+		return s.unknown(rules.NeedLoadBalancers, "the load balancer's backends are not shown in full")
+	}
+	if len(lb.Backends) == 0 {
+		return s.stop("the load balancer has no backend")
+	}
+	reached := true
+	for _, id := range lb.Backends {
+		reached = w.backend(n, f, lb, id, want) && reached
+	}
+	return reached
+}
+
+func (w *walk) noBalancer(n *state.NodeView, to hnsmodel.Frontend, want *kubeproxy.LoadBalancer) bool {
+	v, s := w.view, w.at(n, "load balancer", n.HNS.LoadBalancers.Pos)
+	dead := w.find(n, "", proxyIsDead...)
+	if reserved := w.find(n, "", rules.SourceVIPReservedAddress); reserved != nil && reserved.Severity == rules.Error {
+		dead = cmp.Or(dead, reserved)
+	}
+	switch service := w.services()[to.Addr]; {
+	case want != nil && want.Absent != "" && !want.Uncertain:
+		return w.at(n, "load balancer", want.Service.Pos).stop("kube-proxy makes no load balancer for %v: %s", to, want.Absent)
+	case want == nil && service != nil && service.OtherProxy:
+		return w.at(n, "load balancer", service.Pos).unknown("", "Service %s is labelled for another proxy, which hnskit does not model", service.Key())
+	case want == nil && service != nil:
+		return w.at(n, "load balancer", service.Pos).stop("Service %s does not serve %v on this network", service.Key(), to)
+	case want == nil && v.Services.Complete:
+		return w.at(n, "load balancer", v.Services.Pos).stop("no Service has %v", to)
+	case dead != nil:
+		return s.fail(dead)
+	case !n.HNS.LoadBalancers.Complete || slices.ContainsFunc(n.HNS.LoadBalancers.Items, func(lb *hnsmodel.LoadBalancer) bool { return lb.Hidden != 0 }):
+		return s.unknown(rules.NeedLoadBalancers, "the node's load balancers are not among the inputs in full")
+	case want == nil || want.Uncertain:
+		return s.unknown(rules.NeedServices, "there is no load balancer for %v, and it is not known whether one is due", to)
+	}
+	return s.blame(w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyServiceMissing), "there is no load balancer for %v", to)
+}
+
+func (w *walk) rewriteSource(n *state.NodeView, lb *hnsmodel.LoadBalancer) bool {
+	s := w.at(n, "source rewrite", lb.Pos)
+	switch {
+	case lb.DSR:
+		return s.pass("DSR keeps the client's address")
+	case !lb.SourceVIP.IsValid() || lb.SourceVIP == n.Address.Value:
+		return s.pass("the source becomes the host's address")
+	}
+	if fault := w.find(n, rules.AddrSubject(lb.SourceVIP), rules.SourceVIPOutsideSubnet, rules.SourceVIPInUse); fault != nil {
+		return s.fail(fault)
+	}
+	if n.Subnet.Known() && !n.Subnet.Value.Contains(lb.SourceVIP) && n.Address.Known() {
+		return s.blame(w.find(n, "", rules.SourceVIPMismatch, rules.HostNodeIPMismatch), "replies to %v are not routed to this node", lb.SourceVIP)
+	}
+	return s.pass("the source becomes the source VIP %v, which peers route back to this node", lb.SourceVIP)
+}
+
+func (w *walk) backend(n *state.NodeView, f flow, lb *hnsmodel.LoadBalancer, id hnsmodel.ID, want *kubeproxy.LoadBalancer) bool {
+	e := n.Index().Endpoint(id)
+	s := w.at(n, "backend", lb.Pos)
+	switch {
+	case e == nil && n.HNS.Endpoints.Complete:
+		return s.blame(w.find(n, rules.EndpointSubject(id), rules.ProxyDanglingReference), "the backend endpoint %s does not exist", id)
+	case e == nil || !e.Addr().IsValid():
+		return s.unknown(rules.NeedEndpoints, "the backend endpoint %s is not among the inputs", id)
+	}
+	addr := e.Addr()
+	s = w.at(n, "backend", e.Pos)
+	if want != nil && !want.Uncertain && !want.Allows(addr) {
+		return s.blame(w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyBackendsStale), "%v is no longer a ready backend", addr)
+	}
+	object, machine, isHost := w.owner(addr)
+	switch {
+	case addr == f.addr && lb.DSR && !slices.Contains(f.LoopbackDSR, addr):
+		w.assume("The pod does not pick itself as the backend, which under DSR needs the CNI's loopbackDSR.")
+		return true
+	case machine == n && !isHost && e.Remote:
+		return s.blame(cmp.Or(w.find(n, rules.AddrSubject(addr), rules.HNSEndpointDuplicateIP), w.find(n, "", rules.ProxyNodeMismatch)),
+			"the backend %v is on this node, but its endpoint is a remote one", addr)
+	case !e.Remote:
+		return w.endpoint(n, addr, "backend")
+	case isHost || object == nil && machine == nil && !inRanges(n.PodRanges(), addr) && len(n.PodRanges()) > 0:
+		s.pass("the backend %v is outside the pod network", addr)
+		return w.hostRoute(n, addr)
+	}
+	if stale := w.find(n, rules.AddrSubject(addr), rules.HNSRemoteEndpointStale); stale != nil {
+		return s.fail(stale)
+	}
+	s.pass("the backend %v is on another node", addr)
+	return w.remotePod(n, addr)
+}
+
+func (w *walk) isNodePort(to hnsmodel.Frontend) bool {
+	const first, last = 30000, 32767
+	hasPort := func(s *kube.Service) bool {
+		return slices.ContainsFunc(s.Ports, func(p kube.ServicePort) bool { return p.NodePort == to.Port && p.Protocol == to.Protocol })
+	}
+	return to.Protocol != hnsmodel.ICMP && to.Port != 0 && (first <= to.Port && to.Port <= last || slices.ContainsFunc(w.view.Services.Items, hasPort))
+}
+
+// arriveAtNode follows a packet that has reached a node's own address.
+func (w *walk) arriveAtNode(to hnsmodel.Frontend) {
+	object, n, _ := w.owner(to.Addr)
+	pos := source.Pos{}
+	if object != nil {
+		pos = object.AddressPos
+	}
+	switch s := w.at(n, "node", pos); {
+	case !w.isNodePort(to) || !isWindows(object, n):
+		w.assume("The node accepts the packet.")
+		s.pass("%v is a node's own address", to.Addr)
+	case n == nil:
+		s.unknown(rules.NeedNodeBundle, "the state of Windows node %s is not among the inputs", object.Name)
+	default:
+		to.Addr = netip.Addr{}
+		w.balance(n, flow{node: n}, to)
+	}
+}
+
+// fromLinuxToService needs no Windows kube-proxy: the Linux node picks the backend.
+func (w *walk) fromLinuxToService(from sender, to hnsmodel.Frontend) {
+	v, service := w.view, w.services()[to.Addr]
+	s := w.at(from.machine, "Service", v.Services.Pos)
+	if service == nil {
+		_ = v.Services.Complete && !s.stop("no Service has %v", to) || s.unknown(rules.NeedServices, "the Service at %v is not among the inputs", to.Addr)
+		return
+	}
+	s = w.at(from.machine, "Service", service.Pos)
+	switch want := kubeproxy.Expect(kubeproxy.Input{Services: []*kube.Service{service}, EndpointSlices: v.EndpointSlices.Items}).At(to); {
+	case want == nil:
+		s.stop("Service %s does not serve %v", service.Key(), to)
+	case want.Uncertain:
+		s.unknown(rules.NeedServices, "the backends that the Linux node would pick are not known")
+	case want.Absent != "":
+		s.stop("%s", want.Absent)
+	default:
+		s.pass("the Linux node's own kube-proxy picks a backend of %s", service.Key())
+		w.assume("kube-proxy works on the Linux node, and backends on Linux are reachable.")
+		for _, b := range want.Backends {
+			if object, machine, isHost := w.owner(b.Addr); !isHost && isWindows(object, machine) && machine != nil {
+				w.fromLinuxToPod(from, object, machine, b.Addr)
+			}
+		}
+	}
+}
