@@ -91,11 +91,21 @@ func (t *terminal) wrapf(lead, format string, args ...any) {
 	t.wrap(lead, fmt.Sprintf(format, args...))
 }
 
-// fit shortens one line of quoted input to the room that an indent leaves.
-func (t *terminal) fit(text string, indent int) string {
+// fit shortens a line of quoted input to the room that an indent leaves, around
+// the first value that its note names.
+func (t *terminal) fit(text, note string, indent int) string {
 	runes, room := []rune(text), max(t.Width-indent, 20)
 	if t.Verbose || len(runes) <= room {
 		return text
 	}
-	return string(runes[:room/3]) + "…" + string(runes[len(runes)-room+room/3+1:])
+	end := len(runes) // a log line gives its reason last
+	for word := range strings.FieldsSeq(note) {
+		value := strings.Trim(word, "(),:;")
+		if before, _, found := strings.Cut(text, value); found && len(value) > 3 && strings.ContainsAny(value, "0123456789") {
+			end = min(max(utf8.RuneCountInString(before+value)+room/4, room-1), len(runes))
+			break
+		}
+	}
+	shown := runes[max(end-room+2, 0):end]
+	return strings.Repeat("…", min(end-len(shown), 1)) + string(shown) + strings.Repeat("…", min(len(runes)-end, 1))
 }

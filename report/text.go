@@ -205,7 +205,7 @@ func (t *terminal) evidence(lead string, all []rules.Evidence) {
 		}
 		t.wrap(cmp.Or(label(i, lead), indent), strings.TrimPrefix(e.Pos.String()+": "+e.Note, ": "))
 		if e.Text != "" {
-			t.line(indent, t.paint("  | "+t.fit(e.Text, len(indent)+4), color.Faint))
+			t.line(indent, t.paint("  | "+t.fit(e.Text, e.Note, len(indent)+4), color.Faint))
 		}
 	}
 }

@@ -105,12 +105,7 @@ func (n *NodeView) expect() *kubeproxy.Program {
 }
 
 // Pods returns the node's running pods that have an address of the pod network.
-func (n *NodeView) Pods() []*kube.Pod {
-	if n.Name == "" {
-		return nil
-	}
-	return n.Cluster.podsOn()[n.Name]
-}
+func (n *NodeView) Pods() []*kube.Pod { return n.Cluster.PodsOn(n.Name) }
 
 // LocalEndpoint returns the endpoint on this node that holds addr, or nil. One on the pod network is preferred.
 func (n *NodeView) LocalEndpoint(addr netip.Addr) *hnsmodel.Endpoint {

@@ -98,12 +98,15 @@ func (v *View) indexNodes() {
 func (v *View) groupPods() map[string][]*kube.Pod {
 	on := make(map[string][]*kube.Pod)
 	for _, p := range v.Pods.Items {
-		if v.HasPodAddress(p) {
+		if p.Node != "" && v.HasPodAddress(p) {
 			on[p.Node] = append(on[p.Node], p)
 		}
 	}
 	return on
 }
+
+// PodsOn returns the named node's running pods that have an address of the pod network.
+func (v *View) PodsOn(node string) []*kube.Pod { return v.podsOn()[node] }
 
 // HasPodAddress reports whether the pod is running with an address of the pod network.
 func (v *View) HasPodAddress(p *kube.Pod) bool {

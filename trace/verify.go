@@ -119,6 +119,7 @@ func (t *Tracer) verifyNode(n *state.NodeView, s samples) Table {
 	} else if peers := n.Peers(); len(peers) > 0 && !t.view.Pods.Complete {
 		remote = cidr.Nth(peers[0].Subnet, 3)
 	}
+	remote = cmp.Or(t.podBehindFault(n), remote)
 	if s.nodePort.Port != 0 {
 		s.nodePort.Addr = n.Address.Value
 	}
@@ -149,4 +150,16 @@ func (t *Tracer) verifyNode(n *state.NodeView, s samples) Table {
 		(&walk{Tracer: t, path: table.Tests[3].Path}).at(n, "resolver", source.Pos{}).fail(fault)
 	}
 	return table
+}
+
+// podBehindFault returns a pod of a peer whose route is at fault, so that a test of one peer does not hide it.
+func (t *Tracer) podBehindFault(n *state.NodeView) netip.Addr {
+	if fault := t.find(n, "", rules.HNSPeerRouteMissing, rules.HNSPeerRouteWrong); fault != nil {
+		for _, peer := range n.Peers() {
+			if pods := t.view.PodsOn(peer.Name); len(pods) > 0 && slices.Contains(fault.Subjects, rules.NodeSubject(peer.Name)) {
+				return pods[0].IPs[0]
+			}
+		}
+	}
+	return netip.Addr{}
 }

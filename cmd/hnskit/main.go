@@ -31,6 +31,9 @@ func (s status) Error() string { return fmt.Sprint("exit status ", int(s)) }
 func main() { os.Exit(run()) }
 
 func run() int {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40) // most of what a load allocates stays, so collecting sooner costs little and saves much
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends a read that is waiting for the keyboard

@@ -37,7 +37,7 @@ func (t Text) beginsSection(i int) bool {
 }
 
 var adapterHeading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(vEthernet .*?)\s*:$|^.*?(?:[Aa]dapter|Ethernet|适配器|アダプター|어댑터) (.+?)\s*:$|^(.*):$`)
+	return regexp.MustCompile(`(vEthernet .*?)\s*:$|^(?:.*?(?:[Aa]dapter|适配器|アダプター|어댑터)|.*?Ethernet) (.+?)\s*:$|^(.*):$`)
 })
 
 func readIPConfig(t Text) (int, *block.Block) {

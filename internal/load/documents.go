@@ -49,7 +49,7 @@ func classify(head []byte) role {
 		return vipFile
 	case has("ipam") && has("host-local") && bytes.Count(head, []byte(`"type"`)) == 1:
 		return vipRequestFile
-	case has("cniversion") || has("type") && has("delegate", "ipam"):
+	case has("cniversion") || has("type") && has("delegate", "ipam", "endpointpolicy"):
 		return cniFile
 	case has("network", "ipv6network") && (has("backend", "subnetlen") || bytes.Count(head, []byte(":")) == 1):
 		return netConfFile

@@ -92,7 +92,10 @@ func (f *file) fail(kind string, err error) {
 }
 
 func (f *file) read(m *meter) {
-	if f.role == unrelated || f.role == pluginFile || f.role == storeMarker {
+	if kind, named := map[role]string{pluginFile: "CNI plugin", storeMarker: "host-local bookkeeping"}[f.role]; named {
+		f.recognise(kind) // its name is all that counts
+	}
+	if f.role == unrelated || len(f.kinds) > 0 {
 		return
 	}
 	if f.err != nil || f.open == nil {

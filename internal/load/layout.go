@@ -86,7 +86,7 @@ func (l *loaded) marker(n *state.Node, name string) *item {
 func (l *loaded) presentDirs() []string {
 	dirs := slices.Clone(l.dirs)
 	for _, f := range l.files {
-		if f.role == storeMarker && f.path != "lock" || f.role == unrelated && l.FS != nil {
+		if f.role == storeMarker || f.role == unrelated && l.FS != nil {
 			dirs = append(dirs, path.Dir(f.path))
 		}
 	}
@@ -140,7 +140,7 @@ func (l *loaded) plugins(items []*item) (listings []*item) {
 	byNode := map[string]*state.Node{}
 	for _, f := range l.files {
 		isNamed := func(dir string) bool { return installer.ParsePath(dir).Equal(f.disk.Dir()) }
-		if f.role != pluginFile || !strings.HasSuffix(strings.ToLower(f.path), ".exe") || named[f.node] != nil && !slices.ContainsFunc(named[f.node], isNamed) {
+		if f.role != pluginFile || named[f.node] != nil && !slices.ContainsFunc(named[f.node], isNamed) {
 			continue
 		}
 		if byNode[f.node] == nil {

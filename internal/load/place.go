@@ -137,14 +137,14 @@ func roleOf(full, name string, onDisk bool) role {
 	switch {
 	case isCNIDir(dir) && cniconf.IsCandidate(name):
 		return cniFile
-	case isPluginDir(dir) && onDisk:
+	case isPluginDir(dir) && onDisk && hasEnding(".exe"):
 		return pluginFile
-	case isCNIDir(dir), strings.Contains(full, "var/lib/cni/flannel/"), strings.Contains(full, "var/lib/cni/results/"), hasEnding("_int.txt"),
+	case isCNIDir(dir), strings.HasSuffix(dir, "/cni/bin"), strings.Contains(full, "var/lib/cni/flannel/"), strings.Contains(full, "var/lib/cni/results/"), hasEnding("_int.txt"),
 		slices.ContainsFunc(unrelatedEndings, hasEnding), slices.Contains(unrelatedNames, base):
 		return unrelated
 	case cniconf.IsReservation(name):
 		return reservationFile
-	case strings.HasPrefix(base, "last_reserved_ip"), base == "lock":
+	case strings.HasPrefix(base, "last_reserved_ip"), base == "lock" && isStoreDir(dir):
 		return storeMarker
 	case base == "config.toml":
 		return containerdFile

@@ -239,7 +239,7 @@ func (s *scanner) readPending() {
 			continue
 		}
 		if strings.Contains(line.Text, "FullyQualifiedErrorId") {
-			s.powerShellError(pending[max(errorStart, i-12):i])
+			s.logs.PowerShellError(pending[max(errorStart, i-12):i])
 			errorStart = i
 		} else if !s.logs.Text(line.Number, strings.Trim(line.Text, "`")) && s.isProse(line.Text) {
 			s.prose(line)
@@ -265,20 +265,6 @@ func (s *scanner) consoleBlock(b *block.Block, taken []block.Line) {
 	if it := s.emit(b); s.prompt.command == "" {
 		s.unproven = append(s.unproven, it)
 	}
-}
-
-// powerShellError offers the lines of one error as one text, since its parts stand on different lines.
-func (s *scanner) powerShellError(lines []block.Line) {
-	var text strings.Builder
-	cited := lines[len(lines)-1].Number
-	for _, line := range lines {
-		trimmed := strings.TrimSpace(line.Text)
-		if strings.HasPrefix(trimmed, "+ ") && cited == lines[len(lines)-1].Number && !strings.Contains(trimmed, "CategoryInfo") {
-			cited = line.Number
-		}
-		text.WriteString(trimmed + "\n")
-	}
-	s.logs.Text(cited, text.String())
 }
 
 // isProse tells a person's words from a caption or a program's chatter, across which a log goes on.

@@ -36,8 +36,7 @@ const (
 	ip   = `[0-9a-fA-F:.]*[0-9a-fA-F]`
 	ipv4 = `\d+\.\d+\.\d+\.\d+`
 	cidr = ip + `/\d+`
-	// rest is the remainder of a message, up to the quote that ends it in structured logs.
-	rest = `(?P<detail>.*?)"?\s*$`
+	rest = `(?P<detail>.*)`
 	// codeLine is how PowerShell quotes the statement that failed.
 	codeLine = `(?:^|\n)\s*(?:\+|\d+ \|) .*`
 )

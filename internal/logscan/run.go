@@ -62,7 +62,10 @@ func (p *parsed) readFailure() {
 	if p.row.signal == "" {
 		return
 	}
-	detail := p.get("detail")
+	detail := strings.TrimSpace(p.get("detail"))
+	if strings.Count(detail, `"`)%2 == 1 {
+		detail = strings.TrimSuffix(detail, `"`) // it ends a structured log's value
+	}
 	p.failure = state.Signal{
 		Kind: p.row.signal, Name: p.get("name"), Detail: redact.Shorten(redact.Line(detail), 200),
 		Addr: p.addr(), Prefix: p.prefix("prefix"), Range: p.prefix("range"),

@@ -73,8 +73,8 @@ var machineText = sync.OnceValue(func() *regexp.Regexp {
 		`hcn[A-Z]|hnsCall|[\w-]+ : |\d{4}[-/]\d\d[-/]\d\d|\{"|(?:INFO|WARN|ERRO|FATA)\[|level=|"[A-Z][^"]*" \w+=)`)
 })
 
-// Text reads a line or a PowerShell error that has no header, and reports
-// whether it was a program's. A message that prose merely mentions is not.
+// Text reads a line that has no header, and reports whether it was a program's.
+// A message that prose merely mentions is not.
 func (s *Scanner) Text(number int, text string) bool {
 	text = strings.TrimSpace(text)
 	p := s.find([]byte(text))
@@ -84,6 +84,27 @@ func (s *Scanner) Text(number int, text string) bool {
 	s.endFlags()
 	s.apply(p, number, []byte(text), Header{})
 	return true
+}
+
+// PowerShellError reads the lines of one error together, since its parts stand on different ones.
+func (s *Scanner) PowerShellError(lines []block.Line) {
+	var text []byte
+	for _, line := range lines {
+		text = append(append(text, strings.TrimSpace(line.Text)...), '\n')
+	}
+	p := s.find(text)
+	if p == nil || !p.row.unique {
+		return
+	}
+	// The line to cite is the one that names the object, or else the statement that failed.
+	cited := len(lines) - 1
+	for _, mark := range []string{"+ ", "NodeIp", p.failure.Name} {
+		if i := slices.IndexFunc(lines, func(l block.Line) bool { return strings.Contains(l.Text, mark) }); i >= 0 && mark != "" {
+			cited = i
+		}
+	}
+	s.endFlags()
+	s.apply(p, lines[cited].Number, []byte(lines[cited].Text), Header{})
 }
 
 // Message reads a text that is known to be a program's, such as an Event's.

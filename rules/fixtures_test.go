@@ -1,0 +1,140 @@
+package rules_test
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hnskit/hnskit"
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/hnstest"
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/rules"
+	"github.com/hnskit/hnskit/source"
+)
+
+type (
+	cluster = hnstest.Cluster
+	node    = hnstest.Node
+	// fixture gives the files of one situation.
+	fixture func(t *testing.T) fstest.MapFS
+)
+
+// The default cluster has pods in 10.244.0.0/16 and Services in 10.96.0.0/12.
+// Its modelled node, win-1, has 192.168.0.13 and 10.244.3.0/24.
+var (
+	hostGW = hnstest.WithBackend(flannelcfg.HostGW)
+	sdn    = hnstest.WithFamily(installer.SDN)
+	rke2   = hnstest.WithFamily(installer.RKE2)
+)
+
+func edited(edit func(c *cluster, n *node), opts ...hnstest.Option) fixture {
+	return func(*testing.T) fstest.MapFS {
+		c := hnstest.NewCluster(opts...)
+		edit(c, c.Windows[0])
+		return c.FS()
+	}
+}
+
+// restarted lets the node's programs act on an edit, whether or not they fail.
+func restarted(edit func(c *cluster, n *node), opts ...hnstest.Option) fixture {
+	return edited(func(c *cluster, n *node) {
+		edit(c, n)
+		_ = c.Restart(n)
+	}, opts...)
+}
+
+func healthy(opts ...hnstest.Option) fixture { return edited(func(*cluster, *node) {}, opts...) }
+
+func broken(fault hnstest.Fault, opts ...hnstest.Option) fixture {
+	return func(t *testing.T) fstest.MapFS {
+		t.Helper()
+		c := hnstest.NewCluster(opts...)
+		require.NoError(t, c.Break(fault))
+		return c.FS()
+	}
+}
+
+func file(name string, lines ...string) fixture {
+	return func(*testing.T) fstest.MapFS {
+		return fstest.MapFS{name: {Data: []byte(strings.Join(lines, "\n") + "\n")}}
+	}
+}
+
+func pasted(lines ...string) fixture { return file("paste.txt", lines...) }
+
+func onDisk(path installer.Path, text string, opts ...hnstest.Option) fixture {
+	return edited(func(_ *cluster, n *node) { n.Files[path] = []byte(text) }, opts...)
+}
+
+func logged(lines ...string) fixture {
+	return edited(func(_ *cluster, n *node) { n.Logs["more.log"] = strings.Join(lines, "\n") })
+}
+
+func klog(message string) string { return "E0914 10:02:11.418203    5120 main.go:251] " + message }
+
+func sandboxError(plugin, reason string) string {
+	return `  Warning  FailedCreatePodSandBox  12s  kubelet  Failed to create pod sandbox: failed to setup network for sandbox "ab12": plugin type="` +
+		plugin + `" name="n" failed (add): ` + reason
+}
+
+func check(t *testing.T, files fixture, opts ...rules.Option) *rules.Report {
+	t.Helper()
+	st, err := hnskit.Load(t.Context(), files(t))
+	require.NoError(t, err)
+	checker, err := rules.NewChecker(opts...)
+	require.NoError(t, err)
+	report, err := checker.Check(t.Context(), st)
+	require.NoError(t, err)
+	return report
+}
+
+func causes(r *rules.Report) (ids []rules.ID) {
+	for _, f := range r.Causes() {
+		ids = append(ids, f.Rule)
+	}
+	return slices.Compact(ids)
+}
+
+func addr(text string) netip.Addr { return netip.MustParseAddr(text) }
+
+func prefix(text string) netip.Prefix { return netip.MustParsePrefix(text) }
+
+func fact[T comparable](value T) source.Fact[T] { return source.Fact[T]{Value: value} }
+
+func delegate(n *node) *cniconf.Plugin { return n.CNI.Plugins[0].Delegate }
+
+func network(n *node) *hnsmodel.Network { return n.HNS.Networks.Items[0] }
+
+func endpointAt(n *node, at string) *hnsmodel.Endpoint {
+	return hnsmodel.NewIndex(&n.HNS).EndpointsAt(addr(at))[0]
+}
+
+// addEndpoint adds a changed copy of the endpoint at an address.
+func addEndpoint(n *node, like string, edit func(*hnsmodel.Endpoint)) {
+	e := *endpointAt(n, like)
+	e.ID = "eeeeeeee-0000-4000-8000-000000000001"
+	edit(&e)
+	n.HNS.Endpoints.Items = append(n.HNS.Endpoints.Items, &e)
+}
+
+func addBalancer(n *node, port uint16, frontends ...netip.Addr) {
+	n.HNS.LoadBalancers.Items = append(n.HNS.LoadBalancers.Items, &hnsmodel.LoadBalancer{
+		ID: "bbbbbbbb-0000-4000-8000-000000000001", Frontends: frontends, Backends: []hnsmodel.ID{endpointAt(n, "10.244.3.3").ID},
+		Ports: []hnsmodel.PortMapping{{Protocol: hnsmodel.TCP, ExternalPort: port, InternalPort: 80}},
+	})
+}
+
+func withFlag(flag string) func(*cluster, *node) {
+	return func(_ *cluster, n *node) { n.ProxyArgs = append(n.ProxyArgs, flag) }
+}
+
+func withKernel(build string) func(*cluster, *node) {
+	return func(_ *cluster, n *node) { n.Object.Kernel = fact(build) }
+}
