@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/hnskit/hnskit/cidr"
@@ -47,6 +46,7 @@ func rangeRules() []Rule {
 		Doc:           "Only IPv4 ranges are compared, with host bits masked.",
 		CausedThrough: []ID{CIDRLeaseOutsideRange, FlannelConfigCopiesDiffer},
 		Cluster:       checkPodRangesAgree,
+		Node:          checkOwnPodRangesAgree,
 	}}
 }
 
@@ -181,22 +181,40 @@ func checkExhausted(p *Pass, v *state.View) {
 }
 
 func checkPodRangesAgree(p *Pass, v *state.View) {
-	claims := v.PodRangeClaims()
-	for _, n := range v.Machines {
-		if c := n.NetConf.Content; c != nil && c.Network.Bits() > 0 && n.UsesFlannel && (v.FlannelConfig == nil || c != v.FlannelConfig.NetConf) {
-			claims = append(claims, cidr.Range{Prefix: c.Network, Name: "net-conf.json on " + cmp.Or(n.Name, "the node"), Pos: c.Pos("Network")})
-		}
-		claims = append(claims, state.ParseRanges(n.ProxySettings.ClusterCIDR, "kube-proxy on "+cmp.Or(n.Name, "the node"))...)
+	claims := ipv4Claims(v.PodRangeClaims())
+	if p.Have(len(claims) > 0, NeedRanges) && p.Applies(len(claims) > 1) {
+		reportDifferentRanges(p, v, claims)
 	}
+}
+
+func checkOwnPodRangesAgree(p *Pass, n *state.NodeView) {
+	v := n.Cluster
+	var own []cidr.Range
+	if c := n.NetConf.Content; c != nil && c.Network.Bits() > 0 && n.UsesFlannel && (v.FlannelConfig == nil || c != v.FlannelConfig.NetConf) {
+		own = append(own, cidr.Range{Prefix: c.Network, Name: "the node's net-conf.json", Pos: c.Pos("Network")})
+	}
+	own = ipv4Claims(append(own, state.ParseRanges(n.ProxySettings.ClusterCIDR, "the node's kube-proxy")...))
+	// A value that the cluster has too is right, or is reported for the cluster.
+	shared := ipv4Claims(v.PodRangeClaims())
+	claims := slices.DeleteFunc(slices.Clone(own), func(r cidr.Range) bool { return slices.Contains(cidr.Prefixes(shared), r.Prefix.Masked()) })
+	if p.Applies(len(own) > 0) && p.Have(len(own)+len(shared) > 1, NeedRanges) {
+		reportDifferentRanges(p, v, slices.Concat(shared[:min(len(shared), 1)], claims))
+	}
+}
+
+// ipv4Claims keeps each source's first IPv4 range; a second one is an invalid setting, not a mismatch.
+func ipv4Claims(claims []cidr.Range) []cidr.Range {
 	claims = slices.DeleteFunc(claims, func(r cidr.Range) bool { return !r.Prefix.Addr().Is4() })
-	if !p.Have(len(claims) > 1, NeedRanges) {
-		return
-	}
+	return slices.CompactFunc(claims, func(a, b cidr.Range) bool { return a.Name == b.Name })
+}
+
+// reportDifferentRanges takes the claims with the most authoritative first.
+func reportDifferentRanges(p *Pass, v *state.View, claims []cidr.Range) {
 	var distinct []cidr.Range
 	for _, value := range cidr.Prefixes(claims) {
 		distinct = append(distinct, claims[slices.IndexFunc(claims, func(r cidr.Range) bool { return r.Prefix.Masked() == value })])
 	}
-	if len(distinct) == 1 {
+	if len(distinct) < 2 {
 		return
 	}
 	f := p.Report("the pod range is given differently: %s", words.List(distinct)).About(aboutPodRange).

@@ -157,7 +157,7 @@ func (n *NodeView) detectFlannel() {
 
 // NetworkNames returns the pod network's name as each program has it, flanneld first.
 func (n *NodeView) NetworkNames() (flanneld, cni, proxy source.Fact[string]) {
-	if n.CNI != nil && n.CNI.Network != "" && !isNAT(n.CNI) && n.OS == source.Windows && !strings.ContainsAny(n.CNI.Network, "<{$") {
+	if n.CNI != nil && n.CNI.Network != "" && !n.CNI.Partial() && !isNAT(n.CNI) && n.OS == source.Windows && !strings.ContainsAny(n.CNI.Network, "<{$") {
 		cni = source.At(n.CNI.Network, n.CNI.Pos("name"))
 	}
 	// Calico's scripts resolve a pattern before kube-proxy sees it.
