@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	_ "embed" // for the schema
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -30,15 +31,16 @@ type Result interface {
 
 func marshal[T Result](result T) ([]byte, error) {
 	data, err := json.Marshal(result, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return nil, err
-	}
-	// JSON lets some control characters stand bare. They occur only inside strings, where an escape means the same.
-	var safe []byte
+	return append(escapeUnsafe(data), '\n'), err
+}
+
+// escapeUnsafe escapes the control characters that JSON and YAML let stand
+// bare. They occur only between double quotes, where an escape means the same.
+func escapeUnsafe(data []byte) (safe []byte) {
 	for {
 		at := bytes.IndexFunc(data, func(c rune) bool { return c >= 0x7f && isUnsafe(c) })
 		if at < 0 {
-			return append(append(safe, data...), '\n'), nil
+			return append(safe, data...)
 		}
 		c, size := utf8.DecodeRune(data[at:])
 		safe, data = fmt.Appendf(append(safe, data[:at]...), `\u%04x`, c), data[at+size:]
@@ -65,12 +67,14 @@ func YAML[T Result](w io.Writer, result T) error {
 		return err
 	}
 	useBlockStyle(&doc)
-	encoder := yaml.NewEncoder(w)
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(&doc); err != nil {
+	if err := errors.Join(encoder.Encode(&doc), encoder.Close()); err != nil {
 		return err
 	}
-	return encoder.Close()
+	_, err = w.Write(escapeUnsafe(out.Bytes()))
+	return err
 }
 
 func useBlockStyle(n *yaml.Node) {

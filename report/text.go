@@ -204,7 +204,7 @@ func (t *terminal) evidence(lead string, all []rules.Evidence) {
 			return
 		}
 		t.wrap(cmp.Or(label(i, lead), indent), strings.TrimPrefix(e.Pos.String()+": "+e.Note, ": "))
-		if e.Text != "" {
+		if repeated := i+1 < len(all) && i+1 != shown && all[i+1].Pos == e.Pos; e.Text != "" && !repeated {
 			t.line(indent, t.paint("  | "+t.fit(e.Text, e.Note, len(indent)+4), color.Faint))
 		}
 	}

@@ -33,11 +33,16 @@ const (
 	started     = "I0914 10:02:12.418203    5120 main.go:400] Running backend."
 )
 
-func TestEveryRuleFiresAndStaysQuiet(t *testing.T) {
+func allCases() map[rules.ID]ruleCase {
 	cases := cidrCases()
 	for _, more := range []map[rules.ID]ruleCase{flannelCases(), cniCases(), hnsCases(), proxyCases(), hostCases()} {
 		maps.Copy(cases, more)
 	}
+	return cases
+}
+
+func TestEveryRuleFiresAndStaysQuiet(t *testing.T) {
+	cases := allCases()
 	for _, rule := range rules.Catalogue() {
 		c := cases[rule.ID]
 		require.NotEmpty(t, c.fires, "%s needs a case in which it fires", rule.ID)

@@ -22,10 +22,11 @@ type flow struct {
 	natPos, routePos source.Pos
 }
 
-// podsCannotStart lists the causes that leave a node's next pod without an endpoint on the pod network.
-var podsCannotStart = []rules.ID{
-	rules.CNIConfigMissing, rules.CNIConfigShadowed, rules.CNIConfigInvalid, rules.CNIBinaryMissing, rules.CNIVersionUnsupported,
-	rules.CNIPluginMismatch, rules.FlannelSubnetEnvMissing, rules.FlannelSubnetEnvInvalid, rules.FlannelSubnetEnvStale, rules.CNIIPAMExhausted,
+// podsCannotStart returns a finding that leaves the node's next pod without an endpoint on the pod network, or nil.
+func (t *Tracer) podsCannotStart(n *state.NodeView) *rules.Finding {
+	return t.find(n, "", rules.HNSNetworkMissing,
+		rules.CNIConfigMissing, rules.CNIConfigShadowed, rules.CNIConfigInvalid, rules.CNIBinaryMissing, rules.CNIVersionUnsupported,
+		rules.CNIPluginMismatch, rules.FlannelSubnetEnvMissing, rules.FlannelSubnetEnvInvalid, rules.FlannelSubnetEnvStale, rules.CNIIPAMExhausted)
 }
 
 func (w *walk) fromPod(from sender, to hnsmodel.Frontend) {
@@ -33,7 +34,7 @@ func (w *walk) fromPod(from sender, to hnsmodel.Frontend) {
 	f := flow{node: n, addr: from.addr}
 	if from.imagined {
 		w.assume("The sender is a pod that the node would start next.")
-		if cause := w.find(n, "", append([]rules.ID{rules.HNSNetworkMissing}, podsCannotStart...)...); cause != nil {
+		if cause := w.podsCannotStart(n); cause != nil {
 			w.at(n, "endpoint", source.Pos{}).fail(cause)
 			return
 		}

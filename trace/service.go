@@ -13,11 +13,6 @@ import (
 	"github.com/hnskit/hnskit/state"
 )
 
-// proxyIsDead lists the causes under which kube-proxy programs nothing.
-var proxyIsDead = []rules.ID{
-	rules.ProxyNoLoadBalancers, rules.HNSNetworkMissing, rules.SourceVIPOutsideSubnet, rules.SourceVIPMissing, rules.ProxyConfigInvalid,
-}
-
 // balance follows a packet through the node's load balancer and on to each backend.
 func (w *walk) balance(n *state.NodeView, f flow, to hnsmodel.Frontend) bool {
 	want, found := n.Program().At(to), n.Index().LoadBalancers(to)
@@ -45,7 +40,8 @@ func (w *walk) balance(n *state.NodeView, f flow, to hnsmodel.Frontend) bool {
 
 func (w *walk) noBalancer(n *state.NodeView, to hnsmodel.Frontend, want *kubeproxy.LoadBalancer) bool {
 	v, s := w.view, w.at(n, "load balancer", n.HNS.LoadBalancers.Pos)
-	dead := w.find(n, "", proxyIsDead...)
+	// Under these causes kube-proxy programs nothing.
+	dead := w.find(n, "", rules.ProxyNoLoadBalancers, rules.HNSNetworkMissing, rules.SourceVIPOutsideSubnet, rules.SourceVIPMissing, rules.ProxyConfigInvalid)
 	if reserved := w.find(n, "", rules.SourceVIPReservedAddress); reserved != nil && reserved.Severity == rules.Error {
 		dead = cmp.Or(dead, reserved)
 	}
@@ -151,8 +147,11 @@ func (w *walk) arriveAtNode(to hnsmodel.Frontend) {
 func (w *walk) fromLinuxToService(from sender, to hnsmodel.Frontend) {
 	v, service := w.view, w.services()[to.Addr]
 	s := w.at(from.machine, "Service", v.Services.Pos)
-	if service == nil {
-		_ = v.Services.Complete && !s.stop("no Service has %v", to) || s.unknown(rules.NeedServices, "the Service at %v is not among the inputs", to.Addr)
+	if service == nil && v.Services.Complete {
+		s.stop("no Service has %v", to)
+		return
+	} else if service == nil {
+		s.unknown(rules.NeedServices, "the Service at %v is not among the inputs", to.Addr)
 		return
 	}
 	s = w.at(from.machine, "Service", service.Pos)

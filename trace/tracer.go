@@ -137,7 +137,7 @@ func (w *walk) resolveSender() (from sender, err error) {
 			return from, w.notListed(v.Pods.Complete, "pod", given.Pod, rules.NeedPods)
 		}
 		if from.pod = v.Pods.Items[i]; !from.pod.Running || len(from.pod.IPs) == 0 {
-			w.at(nil, "sender", from.pod.Pos).stop("pod %s is not running", given.Pod)
+			w.notRunning(from.pod)
 			return from, nil
 		}
 		from.addr, from.isHost, given.Node = from.pod.IPs[0], !v.HasPodAddress(from.pod), from.pod.Node
@@ -157,6 +157,18 @@ func (w *walk) resolveSender() (from sender, err error) {
 		w.at(nil, "sender", from.pod.Pos).unknown(rules.NeedNodeBundle, "nothing is known of node %s", given.Node)
 	}
 	return from, nil
+}
+
+func (w *walk) notRunning(pod *kube.Pod) {
+	n := w.view.Machine(pod.Node)
+	s := w.at(n, "sender", pod.Pos)
+	if n != nil && !pod.HostNetwork {
+		if cause := w.podsCannotStart(n); cause != nil {
+			s.fail(cause)
+			return
+		}
+	}
+	s.stop("pod %s is not running", pod.Key())
 }
 
 func (w *walk) notListed(complete bool, kind, name string, need rules.Need) error {

@@ -22,10 +22,15 @@ func newExplain() *cobra.Command {
 		Example:   "  hnskit explain sourcevip/outside-subnet\n  hnskit explain 0x803b001e",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: ruleIDs(),
+		// PowerShell prints HNS's codes as negative numbers, which would pass for flags.
+		DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			w, opts := cmd.OutOrStdout(), new(output).text()
 			if len(args) == 0 {
 				return report.CatalogueText(w, rules.Catalogue(), opts)
+			}
+			if args[0] == "-h" || args[0] == "--help" {
+				return cmd.Help()
 			}
 			if code, err := hnsmodel.ParseCode(args[0]); err == nil {
 				return report.CodeText(w, code, opts)

@@ -1,0 +1,32 @@
+package main
+
+import "log"
+
+func Example() {
+	if err := diagnose(nil); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// error sourcevip/outside-subnet on win-1
+	//   source VIP 10.200.6.2 is outside this node's subnet 10.200.3.0/24
+	//
+	//   Evidence  nodes/win-1/logs/kube-proxy.log:7: the source VIP is 10.200.6.2
+	//               | I1103 09:14:27.118006 4412 flags.go:59] FLAG: --source-vip="10.200.6.2"
+	//             cluster/nodes.json:193: the node's subnet is 10.200.3.0/24
+	//               | "podCIDR": "10.200.3.0/24",
+	//             nodes/win-1/c/k/sourceVip.json:4: the source VIP is 10.200.6.2
+	//               | "ip": "10.200.6.2/24",
+	//   Impact    kube-proxy programs no load balancer: every ClusterIP, DNS and NodePort is dead on this
+	//             node, while pod addresses work.
+	//   Fix       1. Delete the saved source VIP.
+	//                PS> Remove-Item -ErrorAction SilentlyContinue -LiteralPath 'C:\k\sourceVip.json', 'C:\k\sourceVipRequest.json'
+	//             2. Release the old source VIP's reservation (10.200.6.2). Deleting only the saved file
+	//                makes host-local refuse a new address.
+	//                PS> Get-ChildItem 'C:\var\lib\cni\networks' -File -Recurse | Where-Object { (Get-Content $_.FullName -TotalCount 1) -in 'dummy', 'kube-proxy' } | Remove-Item
+	//             3. Restart kube-proxy: stop its process or service, and run C:\k\start.ps1 again.
+	//             4. If kube-proxy is a service, put the new address in its --source-vip.
+	//   Symptoms  proxy/no-load-balancers on win-1: HNS has no load balancer, although there are Services
+	//             such as default/kubernetes (172.30.0.1:443/TCP)
+	//
+	// 1 cause found, with 1 symptom. 60 rules ran on 20 of 20 files; 8 more need input.
+}

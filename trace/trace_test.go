@@ -1,0 +1,241 @@
+package trace_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hnskit/hnskit"
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/hnstest"
+	"github.com/hnskit/hnskit/internal/sample"
+	"github.com/hnskit/hnskit/rules"
+	"github.com/hnskit/hnskit/state"
+	"github.com/hnskit/hnskit/trace"
+)
+
+// In the default cluster, win-1 has 192.168.0.13 and 10.244.3.0/24, and linux-1 has 10.244.0.0/24.
+const pod = "pod/default/app-win-1-1"
+
+func load(t *testing.T, c *hnstest.Cluster, without ...string) *state.State {
+	t.Helper()
+	files := c.FS()
+	for name := range files {
+		if slices.ContainsFunc(without, func(part string) bool { return strings.Contains(name, part) }) {
+			delete(files, name)
+		}
+	}
+	st, err := hnskit.Load(t.Context(), files)
+	require.NoError(t, err)
+	return st
+}
+
+// follow takes the probe as "FROM TO [PROTOCOL]".
+func follow(t *testing.T, st *state.State, probe string) *trace.Path {
+	t.Helper()
+	words := append(strings.Fields(probe), "")
+	parsed, err := trace.ParseProbe(words[0], words[1], words[2])
+	require.NoError(t, err)
+	path, err := hnskit.Trace(st, parsed)
+	require.NoError(t, err)
+	return path
+}
+
+func steps(p *trace.Path) (names []string) {
+	for _, hop := range p.Hops {
+		names = append(names, hop.Step)
+	}
+	return names
+}
+
+func TestHealthyPaths(t *testing.T) {
+	const yes, never, no = trace.Delivered, trace.Unsupported, trace.Dropped
+	overlay, bridge := load(t, hnstest.NewCluster()), load(t, hnstest.NewCluster(hnstest.WithBackend(flannelcfg.HostGW)))
+	for probe, want := range map[string][2]trace.Verdict{
+		pod + " 10.244.3.4":                    {yes, yes},
+		pod + " 10.244.0.3":                    {yes, yes},
+		pod + " 10.244.4.3":                    {yes, yes},
+		pod + " svc/default/web":               {yes, yes},
+		pod + " svc/default/kubernetes:443":    {yes, yes},
+		pod + " 10.96.0.10:53 udp":             {yes, yes},
+		pod + " 192.168.0.10:6443":             {yes, yes},
+		pod + " 203.0.113.9:443":               {yes, yes},
+		pod + " 10.96.0.10 icmp":               {never, never},
+		pod + " 203.0.113.9 icmp":              {never, never},
+		pod + " 10.96.0.10:80":                 {no, no},
+		pod + " 10.96.9.9:80":                  {no, no},
+		pod + " 10.244.3.99":                   {no, no},
+		pod + " 10.244.77.3":                   {no, no},
+		"node/win-1 10.244.3.3":                {yes, yes},
+		"node/win-1 10.244.0.3":                {never, yes},
+		"node/win-1 svc/default/web":           {never, never},
+		"node/win-1 192.168.0.13:30080":        {never, never},
+		"203.0.113.9 192.168.0.13:30080":       {yes, yes},
+		"203.0.113.9 192.168.0.13:30081":       {no, no},
+		"pod/default/app-linux-3-1 10.244.3.3": {yes, yes},
+		"node/linux-1 svc/default/web":         {yes, yes},
+		"pod/default/app-win-2-1 10.244.0.3":   {trace.Unknown, trace.Unknown},
+	} {
+		for i, st := range []*state.State{overlay, bridge} {
+			path := follow(t, st, probe)
+			assert.Equal(t, want[i], path.Verdict, "%s on backend %d: %s", probe, i, path.Reason)
+			assert.Empty(t, path.Rule, "nothing is at fault")
+			assert.Equal(t, path.Verdict == yes, path.Reason == "", probe)
+			for _, hop := range path.Hops {
+				assert.True(t, hop.Verdict != yes || len(hop.Evidence) > 0, "%s: %s cites nothing", probe, hop.Step)
+			}
+		}
+	}
+}
+
+func TestAServicePathHasEveryHop(t *testing.T) {
+	path := follow(t, load(t, hnstest.NewCluster(hnstest.WithNodes(1, 1))), pod+" svc/kube-system/kube-dns:53 udp")
+	assert.Equal(t, []string{"endpoint", "NAT exception", "encapsulated route", "load balancer", "source rewrite", "backend", "peer route", "way back"}, steps(path))
+	assert.Contains(t, path.Assumptions, "UDP 4789 passes between the nodes, and both use it.")
+}
+
+func TestADropNamesItsCause(t *testing.T) {
+	const dns, remote = pod + " svc/kube-system/kube-dns:53 udp", pod + " 10.244.0.3"
+	for fault, c := range map[hnstest.Fault]struct{ dropped, spared string }{
+		hnstest.StaleSourceVIP:     {dns, remote},
+		hnstest.LinuxOnDefaultVNI:  {remote, pod + " 10.244.4.3"},
+		hnstest.LinuxOnDefaultPort: {dns, pod + " 10.244.3.4"},
+		hnstest.NetConfWithBOM:     {remote, ""},
+		hnstest.ServiceRouteWrong:  {dns, remote},
+		hnstest.PeerRouteLost:      {remote, pod + " 10.244.1.3"},
+		hnstest.PeerMACChanged:     {"node/linux-1 10.244.3.3", "node/linux-2 10.244.3.3"},
+		hnstest.PodEndpointLost:    {remote, "pod/default/app-win-1-2 10.244.0.3"},
+		hnstest.DNSBalancerLost:    {dns, pod + " svc/kube-system/kube-dns:53 tcp"},
+		hnstest.BackendOutlivesPod: {dns, pod + " svc/default/web"},
+	} {
+		t.Run(string(fault), func(t *testing.T) {
+			cluster := hnstest.NewCluster()
+			require.NoError(t, cluster.Break(fault))
+			st := load(t, cluster)
+			path := follow(t, st, c.dropped)
+			assert.Equal(t, trace.Dropped, path.Verdict)
+			assert.Equal(t, fault.Cause(), path.Rule)
+			if c.spared != "" {
+				assert.Equal(t, trace.Delivered, follow(t, st, c.spared).Verdict)
+			}
+		})
+	}
+}
+
+func TestAServiceWithoutBackendsIsNobodysFault(t *testing.T) {
+	c := hnstest.NewCluster()
+	_, slice := c.Service("default/web")
+	slice.Endpoints = nil
+	require.NoError(t, c.Restart(c.Windows[0]))
+	path := follow(t, load(t, c), pod+" svc/default/web")
+	assert.Equal(t, trace.Dropped, path.Verdict)
+	assert.Empty(t, path.Rule)
+	assert.Contains(t, path.Reason, "no load balancer")
+}
+
+func TestMissingInputIsUnknown(t *testing.T) {
+	for file, need := range map[string]rules.Need{"loadbalancers": rules.NeedLoadBalancers, "hns/endpoints": rules.NeedEndpoints, "hns/networks": rules.NeedNetworks} {
+		path := follow(t, load(t, hnstest.NewCluster(), file), pod+" svc/default/web")
+		assert.Equal(t, trace.Unknown, path.Verdict, file)
+		assert.Contains(t, path.Needs, need)
+	}
+}
+
+func TestBadProbes(t *testing.T) {
+	for _, words := range [][3]string{{"web", "10.0.0.1"}, {"pod/web", "10.0.0.1"}, {"10.0.0.1", "svc/web"}, {"10.0.0.1", "10.0.0.2:70000"}, {"10.0.0.1", "10.0.0.2", "gre"}} {
+		_, err := trace.ParseProbe(words[0], words[1], words[2])
+		assert.Error(t, err, words) //nolint:testifylint // each row stands alone
+	}
+	st := hnstest.NewCluster().State()
+	_, err := hnskit.Trace(st, trace.Probe{})
+	require.ErrorContains(t, err, "both a sender and a target")
+	_, err = hnskit.Trace(st, trace.Probe{From: trace.Sender{Pod: "default/gone"}, To: trace.Target{Service: "default/web"}})
+	require.EqualError(t, err, "there is no pod default/gone")
+}
+
+// everyPath traces from each pod of the first modelled node to every pod and Service.
+func everyPath(t *testing.T, c *hnstest.Cluster, tracer *trace.Tracer) (paths []*trace.Path) {
+	t.Helper()
+	var targets []trace.Target
+	for _, p := range c.Pods.Items {
+		if p.Running && len(p.IPs) > 0 {
+			targets = append(targets, trace.Target{Addr: p.IPs[0]})
+		}
+	}
+	for _, s := range c.Services.Items {
+		if _, slice := c.Service(s.Key()); len(slice.Endpoints) > 0 {
+			targets = append(targets, trace.Target{Service: s.Key()})
+		}
+	}
+	for _, p := range c.Pods.Items {
+		for _, to := range targets {
+			if p.Node == "win-1" && p.Running {
+				path, err := tracer.Trace(trace.Probe{From: trace.Sender{Pod: p.Key()}, To: to})
+				require.NoError(t, err)
+				paths = append(paths, path)
+			}
+		}
+	}
+	for _, test := range tracer.Verify().Nodes[0].Tests {
+		paths = append(paths, test.Path)
+	}
+	return paths
+}
+
+func TestTheTracerAndTheRulesAgree(t *testing.T) {
+	faults, drops := append(hnstest.Faults(), "", "", "", ""), 0
+	for seed := range uint64(6 * len(faults)) {
+		fault := faults[seed%uint64(len(faults))]
+		c := sample.Random(rand.New(rand.NewPCG(seed, 3)))
+		if fault != "" && c.Break(fault) != nil {
+			continue
+		}
+		st := load(t, c)
+		for _, path := range everyPath(t, c, trace.New(st.View(), hnskit.Check(st))) {
+			where := fmt.Sprintf("seed %d, %s: %v to %v: %s", seed, fault, path.From, path.To, path.Reason)
+			switch {
+			case fault == "":
+				require.Equal(t, trace.Delivered, path.Verdict, where)
+			case path.Verdict == trace.Dropped:
+				require.Equal(t, fault.Cause(), path.Rule, where)
+				drops++
+			default:
+				require.NotContains(t, path.Needs, rules.NeedFreshCapture, "a failing step has no finding: %s", where)
+			}
+		}
+	}
+	assert.Greater(t, drops, 100)
+}
+
+func FuzzParseProbe(f *testing.F) {
+	f.Add("pod/default/web-0", "svc/kube-system/kube-dns:53", "udp")
+	f.Add("fd00::1", "[fd00::2]:80", "")
+	f.Fuzz(func(t *testing.T, from, to, protocol string) {
+		if probe, err := trace.ParseProbe(from, to, protocol); err == nil {
+			again, err := trace.ParseProbe(probe.From.String(), probe.To.String(), protocol)
+			require.NoError(t, err)
+			require.Equal(t, probe, again)
+		}
+	})
+}
+
+func BenchmarkTrace(b *testing.B) {
+	probe := trace.Probe{From: trace.Sender{Pod: "default/app-win-1-1"}, To: trace.Target{Service: "default/web"}}
+	for _, nodes := range []int{5, 500, 5000} {
+		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) {
+			st := sample.Cluster(nodes).State()
+			view, report := st.View(), hnskit.Check(st)
+			for b.Loop() {
+				tracer := trace.New(view, report)
+				_, err := tracer.Trace(probe)
+				require.NoError(b, err)
+				require.Equal(b, trace.Delivered, tracer.Verify().Verdict)
+			}
+		})
+	}
+}
