@@ -58,6 +58,9 @@ func unknownRule(text string, all []Rule) error {
 	text = text[:min(len(text), 80)]
 	distance := func(r Rule) int {
 		_, name, _ := strings.Cut(string(r.ID), "/")
+		if strings.Contains(string(r.ID), text) {
+			return 0
+		}
 		return min(levenshtein.ComputeDistance(text, string(r.ID)), levenshtein.ComputeDistance(text, name))
 	}
 	nearest := slices.MinFunc(all, func(a, b Rule) int { return distance(a) - distance(b) })
