@@ -12,11 +12,17 @@ func (r *run) link(found []*Finding) {
 	for i := range r.rules {
 		declared[r.rules[i].ID] = &r.rules[i]
 	}
+	undecided := func(id ID, f *Finding) *Rule {
+		if !r.undecided[reach{rule: id, place: f.place()}] {
+			return nil
+		}
+		return declared[id]
+	}
 	if r.causeOf == nil {
 		r.causeOf = map[*Finding]*Finding{}
 	}
 	for _, f := range found {
-		if cause := index.causeOf(f, declared[f.Rule]); cause != nil {
+		if cause := index.causeOf(f, declared[f.Rule], undecided); cause != nil {
 			r.causeOf[f] = cause
 		}
 	}
@@ -97,7 +103,9 @@ func indexCauses(found []*Finding) causeIndex {
 	return index
 }
 
-func (index causeIndex) causeOf(f *Finding, rule *Rule) *Finding {
+// causeOf looks past a cause that could not be checked, to that one's own
+// causes: a link that no input shows does not break the chain.
+func (index causeIndex) causeOf(f *Finding, rule *Rule, undecided func(ID, *Finding) *Rule) *Finding {
 	find := func(id ID, subject Subject) *Finding {
 		return cmp.Or(index[reach{id, f.place(), subject}], index[reach{rule: id, subject: subject}])
 	}
@@ -110,6 +118,15 @@ func (index causeIndex) causeOf(f *Finding, rule *Rule) *Finding {
 		for _, subject := range f.Subjects {
 			if cause := find(id, subject); cause != nil {
 				return cause
+			}
+		}
+	}
+	for _, id := range rule.CausedBy {
+		if link := undecided(id, f); link != nil {
+			for _, id := range link.CausedBy {
+				if cause := find(id, ""); cause != nil {
+					return cause
+				}
 			}
 		}
 	}

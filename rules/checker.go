@@ -128,6 +128,8 @@ type run struct {
 	report   *Report
 	findings []*Finding
 	causeOf  map[*Finding]*Finding
+	// undecided holds the rules that lacked input, on each machine.
+	undecided map[reach]bool
 }
 
 // cluster checks one cluster. What the main one lacks is recorded; what others lack is not the user's to supply.
@@ -140,6 +142,7 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 		machines = append(slices.Clip(machines), standIn)
 	}
 	var found []*Finding
+	r.undecided = map[reach]bool{}
 	for i := range r.rules {
 		rule := &r.rules[i]
 		if err := ctx.Err(); err != nil {
@@ -160,6 +163,9 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 			p := &Pass{rule: rule, node: n}
 			if rule.Node(p, n); n == standIn {
 				p.findings, p.declined = nil, p.declined || len(p.needs) == 0
+			}
+			if len(p.needs) > 0 && len(p.findings) == 0 {
+				r.undecided[reach{rule: rule.ID, place: (&Finding{Node: n.Name, machine: n}).place()}] = true
 			}
 			found = r.record(found, p, n.Name, main)
 		}

@@ -76,6 +76,30 @@ func TestSymptomsFollowTheirCause(t *testing.T) {
 	assert.Empty(t, r.Suspects, "an error leaves no need for suspects")
 }
 
+func TestALinkThatNoInputShowsDoesNotBreakTheChain(t *testing.T) {
+	r := check(t, func(t *testing.T) fstest.MapFS {
+		t.Helper()
+		files := broken(hnstest.NetConfWithBOM)(t)
+		delete(files, "nodes/win-1/hns/networks.json")
+		return files
+	})
+	assert.Equal(t, []rules.ID{rules.FlannelConfigInvalid}, causes(r))
+	assert.Equal(t, rules.ProxyNoLoadBalancers, r.Findings[1].Rule)
+}
+
+func TestACopyUnderAnotherNameShadowsNothing(t *testing.T) {
+	loose := func(name string) fixture {
+		return func(t *testing.T) fstest.MapFS {
+			t.Helper()
+			files := file(name, natFile)(t)
+			files["10-flannel.conf"] = healthy()(t)["nodes/win-1/c/etc/cni/net.d/10-flannel.conf"]
+			return files
+		}
+	}
+	assert.Empty(t, check(t, loose("0-nat.json.bak")).Findings)
+	assert.Equal(t, []rules.ID{rules.CNIConfigShadowed}, causes(check(t, loose("0-nat.json"))))
+}
+
 func TestOnlyAndIgnore(t *testing.T) {
 	files := faultsOn([]hnstest.Fault{hnstest.PeerRouteLost, hnstest.DefectiveBuild}, []hnstest.Fault{hnstest.DefectiveBuild})
 	const route, build1, build2 = "hns/peer-route-missing@win-1", "host/build-defect@win-1", "host/build-defect@win-2"

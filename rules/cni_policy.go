@@ -108,7 +108,11 @@ func serviceTargets(n *state.NodeView) []cidr.Range {
 // describe names a range, or the Services whose addresses stand in for it.
 func describe(kind string, ranges []cidr.Range) string {
 	if ranges[0].Prefix.IsSingleIP() {
-		return "the ClusterIP " + words.List(ranges)
+		addrs := make([]string, len(ranges))
+		for i, r := range ranges {
+			addrs[i] = r.Prefix.Addr().String() + " (" + r.Name + ")"
+		}
+		return "the ClusterIP " + words.List(addrs)
 	}
 	return "the " + kind + " range " + words.List(ranges)
 }

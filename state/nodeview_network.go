@@ -47,9 +47,13 @@ func (n *NodeView) resolveCNI() {
 	if n.Containerd != nil {
 		limit = n.Containerd.MaxFiles
 	}
-	files, active := dir.Content.Candidates(), dir.Content.Active(limit)
+	files := dir.Content.Candidates()
 	if len(files) == 0 {
 		return
+	}
+	// A copy that has lost its name has no place in the runtime's order.
+	if named := slices.IndexFunc(files, func(f *cniconf.File) bool { return f.Name != "" }); named > 0 {
+		files = slices.Concat(files[named:], files[:named])
 	}
 	n.CNI = files[0]
 	wanted := -1
@@ -59,7 +63,7 @@ func (n *NodeView) resolveCNI() {
 		wanted = i
 	}
 	if wanted > 0 {
-		if n.CNI = files[wanted]; wanted >= len(active) && certain {
+		if n.CNI = files[wanted]; limit > 0 && wanted >= limit && certain && n.CNI.Name != "" {
 			n.Shadow = files[0]
 		}
 	}
