@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os/exec"
 	"path"
 	"slices"
@@ -47,32 +48,53 @@ func (k Cluster) call(ctx context.Context, read func(io.Reader) error, args ...s
 // isUnreachable reports whether every further call would fail the same way.
 func isUnreachable(err error) bool {
 	text := err.Error()
-	return errors.Is(err, exec.ErrNotFound) || strings.Contains(text, "Unable to connect to the server") || strings.Contains(text, "was refused")
+	return errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) ||
+		strings.Contains(text, "Unable to connect to the server") || strings.Contains(text, "was refused")
+}
+
+// queries follow "kubectl get". Each ConfigMap has its own, so that a denied one hides no other.
+var queries = []string{
+	"nodes", "pods -A", "services -A", "endpointslices -A", "servicecidrs",
+	"configmaps kubeadm-config -n kube-system --ignore-not-found", "configmaps kube-proxy -n kube-system --ignore-not-found",
+	"configmaps kube-flannel-cfg -n kube-system --ignore-not-found", "configmaps kube-flannel-cfg -n kube-flannel --ignore-not-found",
+	"events -A --field-selector=reason=FailedCreatePodSandBox",
+}
+
+// get returns nil objects unless kubectl's answer was whole. A whole one may
+// still come with an error, such as one Node's malformed annotation.
+func (k Cluster) get(ctx context.Context, query string) (*kube.Objects, error) {
+	var o *kube.Objects
+	var flaws error
+	err := k.call(ctx, func(r io.Reader) error {
+		o, flaws = kube.Read("kubectl", r)
+		return nil
+	}, slices.Concat([]string{"get"}, strings.Fields(query), []string{"-o", "json"})...)
+	if err != nil || flaws != nil && !o.Nodes.Complete {
+		return nil, cmp.Or(err, flaws)
+	}
+	return o, flaws
 }
 
 func (c *collector) cluster(ctx context.Context, k Cluster) {
 	var nodes []*kube.Node
 	var pods []*kube.Pod
+	var previous string
 	configs := new(kube.Objects)
-	for _, query := range []string{
-		"nodes", "pods -A", "services -A", "endpointslices -A", "servicecidrs",
-		"configmaps -n kube-system kubeadm-config kube-proxy kube-flannel-cfg --ignore-not-found", "configmaps -n kube-flannel kube-flannel-cfg --ignore-not-found",
-		"events -A --field-selector=reason=FailedCreatePodSandBox",
-	} {
-		what := "kubectl get " + query
+	for i, query := range queries {
 		started := c.begin("%s", strings.Fields(query)[0])
-		var objects *kube.Objects
-		err := k.call(ctx, func(r io.Reader) (err error) {
-			objects, err = kube.Read("kubectl", r)
-			return err
-		}, slices.Concat([]string{"get"}, strings.Fields(query), []string{"-o", "json"})...)
+		objects, err := k.get(ctx, query)
 		if err != nil {
-			if c.fail(what, err); isUnreachable(err) || ctx.Err() != nil {
+			c.fail("kubectl get "+query, err)
+		}
+		if objects == nil {
+			// The same error for the first two resources, such as a wrong context, is not about either.
+			if isUnreachable(err) || ctx.Err() != nil || i == 1 && err.Error() == previous {
 				return
 			}
+			previous = err.Error()
 			continue
 		}
-		if strings.HasPrefix(query, "configmaps") { // two calls fill one file
+		if strings.HasPrefix(query, "configmaps") { // several calls fill one file
 			configs.Flannel, configs.Kubeadm = append(configs.Flannel, objects.Flannel...), append(configs.Kubeadm, objects.Kubeadm...)
 			configs.Proxy, objects = append(configs.Proxy, objects.Proxy...), configs
 		}

@@ -31,41 +31,88 @@ var logFiles = []string{
 
 func (m *machine) disk() {
 	m.begin("configuration files")
-	if m.OS != source.Windows {
+	if m.OS == source.Windows {
+		m.installerFiles()
+		m.cniFiles()
+		m.logs()
+	} else {
 		m.copyFile(installer.SubnetEnv, redacted)
 		m.copyDir("etc/cni/net.d", cniconf.IsCandidate)
-		m.copyStores()
-		return
+		// A flanneld in a pod has its own copy, so this one's absence means nothing.
+		if netConf := installer.Family("").Layout().NetConf; m.exists(netConf) {
+			m.copyFile(netConf, redacted)
+		}
 	}
-	files, dirs := []installer.Path{installer.SubnetEnv, m.running.netConf, "k/net-conf.json"}, []installer.Path{"Program Files/containerd/cni/conf"}
-	var plugins []installer.Path
+	m.copyStores()
+}
+
+func (m *machine) exists(p installer.Path) bool {
+	_, err := fs.Stat(m.Disk, string(p))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// onDisk returns where a setting points, unless that is another drive, a share or a relative path.
+func onDisk(setting string) (installer.Path, bool) {
+	rest := strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(setting, `\`, "/")), "c:")
+	return installer.ParsePath(setting), strings.HasPrefix(rest, "/") && !strings.HasPrefix(rest, "//")
+}
+
+var errElsewhere = errors.New(`it is not a path on C:\ that can be seen from here`)
+
+// inUse returns the file that a running program names, or "". One that is not
+// there is unknown, not absent: a container has mounts of its own.
+func (m *machine) inUse(setting string) installer.Path {
+	p, ok := onDisk(setting)
+	if ok && m.exists(p) {
+		return p
+	}
+	if setting != "" {
+		m.fail(setting, errElsewhere)
+	}
+	return ""
+}
+
+func (m *machine) installerFiles() {
+	files := []installer.Path{installer.SubnetEnv, m.inUse(m.running.netConf), "k/net-conf.json"}
 	for _, family := range installer.Families() {
 		l := family.Layout()
-		files, dirs, plugins = append(files, l.NetConf, l.SourceVIP, l.Request()), append(dirs, l.CNIFile.Dir()), append(plugins, l.CNIBinaries)
-	}
-	if config := m.containerd(); config != nil {
-		dirs, plugins = append(dirs, installer.ParsePath(config.ConfDir)), nil
-		for _, dir := range config.BinDirs {
-			plugins = append(plugins, installer.ParsePath(dir))
-		}
-		m.listPlugins(plugins)
+		files = append(files, l.NetConf, l.SourceVIP, l.Request())
 	}
 	for _, p := range distinct(files) {
 		m.copyFile(p, redacted)
 	}
-	for _, p := range distinct([]installer.Path{m.running.proxyConfig, installer.Wins.Layout().ProxyConfig}) {
+	for _, p := range distinct([]installer.Path{m.inUse(m.running.proxyConfig), installer.Wins.Layout().ProxyConfig}) {
 		m.copyFile(p, proxyConfigFields)
 	}
 	m.copyFile(installer.KubeCluster.Layout().Root.Join(".kubeclusterconfig"), joinConfigFields)
+}
+
+// cniFiles takes every usual CNI directory, or none if the one in use cannot be
+// had: a check would take one of the others for it.
+func (m *machine) cniFiles() {
+	config, known := m.containerd()
+	if !known {
+		return
+	}
+	var inUse installer.Path
+	if config != nil {
+		m.listPlugins(config.BinDirs)
+		if inUse, known = onDisk(config.ConfDir); !known {
+			m.fail(config.ConfDir, errElsewhere)
+			return
+		}
+	}
+	dirs := []installer.Path{inUse, "Program Files/containerd/cni/conf"}
+	for _, family := range installer.Families() {
+		dirs = append(dirs, family.Layout().CNIFile.Dir())
+	}
 	for _, dir := range distinct(dirs) {
 		m.copyDir(dir, cniconf.IsCandidate)
 	}
-	m.copyStores()
-	m.logs()
 }
 
 func distinct(paths []installer.Path) []installer.Path {
-	slices.SortFunc(paths, func(a, b installer.Path) int {
+	slices.SortStableFunc(paths, func(a, b installer.Path) int {
 		return strings.Compare(strings.ToLower(string(a)), strings.ToLower(string(b)))
 	})
 	return slices.DeleteFunc(slices.CompactFunc(paths, installer.Path.Equal), func(p installer.Path) bool { return p == "" })
@@ -146,7 +193,8 @@ func joinConfigFields(data []byte) ([]byte, error) {
 }
 
 // containerd copies only the CNI settings: the rest may hold a registry's password.
-func (m *machine) containerd() (config *cniconf.RuntimeConfig) {
+// The config is nil if there is no file; known is false if there is one that cannot be read.
+func (m *machine) containerd() (config *cniconf.RuntimeConfig, known bool) {
 	for _, p := range []installer.Path{installer.RKE2.Layout().Root.Join("agent/etc/containerd/config.toml"), installer.ContainerdConfig} {
 		found := m.copyFile(p, func(data []byte) (_ []byte, err error) {
 			if config, err = cniconf.ParseRuntimeConfig("the file", data); err != nil {
@@ -159,20 +207,26 @@ func (m *machine) containerd() (config *cniconf.RuntimeConfig) {
 			return fmt.Appendf(nil, "[plugins.\"io.containerd.cri.v1.runtime\".cni]\n  conf_dir = %q\n  bin_dirs = [%s]\n  max_conf_num = %d\n",
 				config.ConfDir, strings.Join(dirs, ", "), config.MaxFiles), nil
 		})
-		if found {
-			return config
+		if found || m.exists(p) {
+			return config, found
 		}
 	}
-	return nil
+	return nil, true
 }
 
-func (m *machine) listPlugins(dirs []installer.Path) {
+// listPlugins lists all of the directories or none, since a check takes the list as whole.
+func (m *machine) listPlugins(dirs []string) {
 	names := []string{}
-	for _, dir := range dirs {
+	for _, setting := range dirs {
+		dir, ok := onDisk(setting)
+		if !ok {
+			m.fail(setting, errElsewhere)
+			return
+		}
 		entries, err := fs.ReadDir(m.Disk, string(dir))
-		if err != nil {
-			m.note(dir, err)
-			return // it may be on another drive
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			m.fail(m.inBundle(dir), err)
+			return
 		}
 		for _, e := range entries {
 			if strings.HasSuffix(strings.ToLower(e.Name()), ".exe") {

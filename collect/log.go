@@ -30,7 +30,8 @@ func excerptLog(r io.Reader) ([]byte, error) {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		line = bytes.Clone(line)
+		// This copies the line. The zeros of UTF-16 without a byte order mark would hide a secret from redaction.
+		line = bytes.ReplaceAll(line, []byte{0}, nil)
 		for long && err == nil {
 			_, long, err = in.ReadLine()
 		}
@@ -54,7 +55,8 @@ func excerptLog(r io.Reader) ([]byte, error) {
 	}
 	var out bytes.Buffer
 	for _, line := range append(start, tail...) {
-		out.WriteString(redact.Line(string(line)) + "\n")
+		out.Write(line)
+		out.WriteByte('\n')
 	}
-	return out.Bytes(), nil
+	return []byte(redact.Text(out.String())), nil
 }

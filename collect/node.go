@@ -44,7 +44,7 @@ func LocalNode() *Node {
 	n := &Node{Name: strings.ToLower(name), OS: source.OS(runtime.GOOS), Disk: os.DirFS("/")}
 	switch n.OS {
 	case source.Windows:
-		n.Disk, n.Run = os.DirFS(cmp.Or(os.Getenv("SystemDrive"), "C:")+`\`), Exec
+		n.Disk, n.Run = os.DirFS(`C:\`), Exec
 		n.HNS, _ = hnslive.Open() // it fails only on other systems
 	case source.Linux:
 	default:
@@ -53,10 +53,15 @@ func LocalNode() *Node {
 	return n
 }
 
-const commandLimit = time.Minute
+const (
+	commandLimit = time.Minute
+	hnsLimit     = 5 * time.Minute
+)
 
+// powerShell stops at the first error, so that part of a listing never passes for the whole.
 func powerShell(script string) []string {
-	return []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", "[Console]::OutputEncoding = [Text.Encoding]::UTF8; " + script + " | Out-String -Width 4096"}
+	const setUp = "[Console]::OutputEncoding = [Text.Encoding]::UTF8; $ErrorActionPreference = 'Stop'; "
+	return []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", setUp + script + " | Out-String -Width 4096"}
 }
 
 // hostCommands gives each file of the host directory its command.
@@ -64,7 +69,7 @@ func hostCommands() map[string][]string {
 	return map[string][]string{
 		"ip.txt":                powerShell("Get-NetIPAddress | Format-List IPAddress, InterfaceIndex, InterfaceAlias, PrefixLength"),
 		"netadapter.txt":        powerShell("Get-NetAdapter | Format-List Name, InterfaceDescription, ifIndex, MacAddress"),
-		"routes.txt":            powerShell("Get-NetRoute -AddressFamily IPv4 | Format-Table ifIndex, DestinationPrefix, NextHop"),
+		"routes.txt":            powerShell("Get-NetRoute -AddressFamily IPv4 | Format-Table -AutoSize ifIndex, DestinationPrefix, NextHop"),
 		"winver.txt":            powerShell(`Get-ItemProperty 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion' | Format-List CurrentBuild, UBR`),
 		"registry.txt":          powerShell(`Get-ItemProperty 'HKLM:\SYSTEM\CurrentControlSet\Services\hns\State' | Format-List FwPerfImprovementChange`),
 		"excludedportrange.txt": {"netsh", "interface", "ipv4", "show", "excludedportrange", "tcp"},
@@ -73,12 +78,14 @@ func hostCommands() map[string][]string {
 }
 
 func processCommand() []string {
-	return powerShell("(Get-CimInstance Win32_Process | Where-Object Name -in 'kube-proxy.exe', 'flanneld.exe', 'kubelet.exe').CommandLine")
+	return powerShell("Get-CimInstance Win32_Process | Where-Object Name -in 'kube-proxy.exe', 'flanneld.exe', 'kubelet.exe' | " +
+		"ForEach-Object { $_.Name + ' ' + $_.CommandLine }")
 }
 
+// eventLogCommand takes each event's own text, since Message is empty unless a message file is registered.
 func eventLogCommand() []string {
 	return powerShell("Get-WinEvent -FilterHashtable @{LogName = 'Application'; ProviderName = 'rke2'} -MaxEvents 5000 | Sort-Object RecordId | " +
-		`ForEach-Object { 'time={0}{1:s}Z{0} {2}' -f [char]34, $_.TimeCreated.ToUniversalTime(), $_.Message }`)
+		`ForEach-Object { 'time={0}{1:s}Z{0} {2}' -f [char]34, $_.TimeCreated.ToUniversalTime(), $_.Properties[0].Value }`)
 }
 
 // machine collects one node.
@@ -88,7 +95,7 @@ type machine struct {
 	// running is what the running programs' command lines say.
 	running struct {
 		lines                []string
-		netConf, proxyConfig installer.Path
+		netConf, proxyConfig string
 	}
 }
 
@@ -120,11 +127,8 @@ func (c *collector) node(ctx context.Context, n Node) {
 
 // isNode keeps a workstation, which lacks every file, from looking like a broken node.
 func (m *machine) isNode() bool {
-	marks := []string{"var/lib/kubelet", "etc/cni/net.d", "run/flannel", "etc/kube-flannel", "k", "var/lib/rancher/rke2", "ProgramData/Kubernetes"}
-	return m.Disk == nil || len(m.running.lines) > 0 || slices.ContainsFunc(marks, func(dir string) bool {
-		_, err := fs.Stat(m.Disk, dir)
-		return !errors.Is(err, fs.ErrNotExist)
-	})
+	marks := []installer.Path{"var/lib/kubelet", "etc/cni/net.d", "run/flannel", "etc/kube-flannel", "k", "var/lib/rancher/rke2", "ProgramData/Kubernetes"}
+	return m.Disk == nil || len(m.running.lines) > 0 || slices.ContainsFunc(marks, m.exists)
 }
 
 func (m *machine) put(name string, data []byte, at time.Time) {
@@ -149,26 +153,66 @@ func (m *machine) processes(ctx context.Context) {
 		return
 	}
 	for line := range strings.Lines(string(out)) {
-		args := cmdline.Split(line)
+		program, commandLine, _ := strings.Cut(strings.TrimSpace(line), " ")
+		args := cmdline.Split(commandLine)
 		flags := maps.Collect(cmdline.Flags(args, func(string) bool { return false }))
-		switch program := strings.ToLower(line); {
-		case strings.Contains(program, "kubelet.exe"):
+		switch program = strings.ToLower(program); {
+		case program == "":
+		case len(args) == 0: // Windows hides those of other users
+			m.fail(program+"'s command line", errors.New("it is hidden; run as an administrator to include it"))
+		case program == "kubelet.exe":
 			m.Name = cmp.Or(strings.ToLower(flags["hostname-override"]), m.Name)
-		case strings.Contains(program, "flanneld.exe"):
-			m.running.netConf = installer.ParsePath(cmp.Or(flags["net-config-path"], string(installer.HostProcess.Layout().NetConf)))
-			m.running.lines = append(m.running.lines, fmt.Sprintf("flanneld.exe --net-config-path=%q", "/"+string(m.running.netConf)))
-		case strings.Contains(program, "kube-proxy.exe"):
-			m.running.proxyConfig = installer.ParsePath(flags["config"])
-			if kept := kubeproxy.ParseArgs(args, source.Pos{}).Args(); len(kept) > 0 {
-				m.running.lines = append(m.running.lines, redact.Line("kube-proxy.exe "+strings.Join(kept, " ")))
+		case program == "flanneld.exe":
+			m.running.netConf = flags["net-config-path"]
+			kept := []string{"--net-config-path=" + cmp.Or(m.running.netConf, "/"+string(installer.HostProcess.Layout().NetConf))}
+			for _, name := range []string{"iface", "iface-regex", "iface-can-reach", "public-ip", "subnet-file"} {
+				if flags[name] != "" {
+					kept = append(kept, "--"+name+"="+flags[name])
+				}
 			}
+			m.keepCommand(program, kept)
+		case program == "kube-proxy.exe":
+			m.running.proxyConfig = flags["config"]
+			m.keepCommand(program, kubeproxy.ParseArgs(args, source.Pos{}).Args())
 		}
+	}
+}
+
+// keepCommand takes flags in the form --name=value.
+func (m *machine) keepCommand(line string, flags []string) {
+	for _, flag := range flags {
+		if name, value, _ := strings.Cut(flag, "="); strings.Contains(value, " ") {
+			flag = name + `="` + value + `"`
+		}
+		line += " " + flag
+	}
+	if len(flags) > 0 {
+		m.running.lines = append(m.running.lines, redact.Line(line))
+	}
+}
+
+// capture gives up on an HNS that hangs. Its calls cannot be interrupted, so the last may be left running.
+func capture(ctx context.Context, hns hnsmodel.Reader) (*hnsmodel.Snapshot, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, hnsLimit, fmt.Errorf("no answer within %v", hnsLimit))
+	defer cancel()
+	var snapshot *hnsmodel.Snapshot
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		snapshot, err = hnsmodel.Capture(ctx, hns)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return snapshot, err
+	case <-ctx.Done():
+		return new(hnsmodel.Snapshot), context.Cause(ctx)
 	}
 }
 
 func (m *machine) hns(ctx context.Context) {
 	started := m.begin("HNS")
-	snapshot, err := hnsmodel.Capture(ctx, m.HNS)
+	snapshot, err := capture(ctx, m.HNS)
 	if errors.Is(err, hnsmodel.ErrAccessDenied) {
 		err = errors.New("access is denied; run as an administrator to include HNS")
 	}
@@ -193,10 +237,7 @@ func (m *machine) host(ctx context.Context) {
 			m.put("host/"+name, []byte(redact.Text(string(out))), started)
 		}
 	}
-	if m.Disk == nil {
-		return
-	}
-	if _, err := fs.Stat(m.Disk, string(installer.RKE2.Layout().Root)); err != nil {
+	if m.Disk == nil || !m.exists(installer.RKE2.Layout().Root) {
 		return
 	}
 	started := m.begin("RKE2's event log")

@@ -17,7 +17,7 @@ type Runner func(ctx context.Context, w io.Writer, program string, args ...strin
 // Exec is the [Runner] for real programs. Its error includes the end of their standard error.
 func Exec(ctx context.Context, w io.Writer, program string, args ...string) error {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...) //nolint:gosec // running the caller's program is the job
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = w, &stderr, time.Second
 	err := cmd.Run()
 	lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")

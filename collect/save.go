@@ -24,7 +24,7 @@ func (b *Bundle) Save(ctx context.Context, out string) (err error) {
 	}
 	work, err := os.MkdirTemp(filepath.Dir(out), ".hnskit-*")
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write %s: %w", out, err)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
 	if err := makePrivate(work); err != nil {
@@ -51,7 +51,7 @@ func (b *Bundle) Save(ctx context.Context, out string) (err error) {
 }
 
 func writeFile(name string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // the caller chooses where
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}

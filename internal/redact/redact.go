@@ -32,6 +32,7 @@ func hide(expression string, hints ...string) pattern {
 var secretHints = []string{"passw", "passphrase", "token", "secret", "credential", "psk", "key"}
 
 var patterns = []pattern{
+	hide(`(-----BEGIN [A-Z ]*PRIVATE KEY-----).+?(-----END [A-Z ]*PRIVATE KEY-----|$)`, "private key"),
 	hide(`(?i)(\b(?:bearer|basic) +)[\w.~+/=-]{8,}`, "bearer", "basic"),
 	// Quotes stay, so that a JSON file is still valid.
 	hide(`(?i)(`+assigned+`\\")(?:[^\\]|\\[^"])+(\\"|$)`, secretHints...),
@@ -75,12 +76,21 @@ func Shorten(text string, limit int) string {
 	return strings.ToValidUTF8(text, "?")
 }
 
-// Text is [Line] for several lines.
+// Text is [Line] for several lines, and also hides a private key that spans them.
 func Text(text string) string {
 	var clean strings.Builder
+	inKey := false
 	for line := range strings.Lines(text) {
 		body := strings.TrimRight(line, "\r\n")
-		clean.WriteString(Line(body) + line[len(body):])
+		if inKey = inKey && keyLine().MatchString(body); inKey {
+			clean.WriteString(Mark)
+		} else {
+			clean.WriteString(Line(body))
+			inKey = strings.Contains(body, "-----BEGIN ") && strings.HasSuffix(body, "PRIVATE KEY-----")
+		}
+		clean.WriteString(line[len(body):])
 	}
 	return clean.String()
 }
+
+var keyLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\s)[A-Za-z0-9+/=]+$`) })

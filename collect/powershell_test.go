@@ -1,0 +1,82 @@
+package collect_test
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hnskit/hnskit/collect"
+	"github.com/hnskit/hnskit/hnstest"
+	"github.com/hnskit/hnskit/installer"
+)
+
+func needPwsh(t *testing.T) {
+	t.Helper()
+	if _, err := exec.LookPath("pwsh"); err != nil {
+		require.NotEqual(t, "1", os.Getenv("CI_REQUIRE_TOOLS"), err)
+		t.Skip("pwsh is not on the PATH")
+	}
+	for _, name := range []string{"POWERSHELL_TELEMETRY_OPTOUT", "NO_COLOR"} {
+		t.Setenv(name, "1")
+	}
+	t.Setenv("POWERSHELL_UPDATECHECK", "Off")
+}
+
+func pwsh(ctx context.Context, w io.Writer, script string) error {
+	return collect.Exec(ctx, w, "pwsh", "-NoProfile", "-NonInteractive", "-Command", script)
+}
+
+func TestScriptsParse(t *testing.T) {
+	needPwsh(t)
+	w := newWorld(hnstest.NewCluster(hnstest.WithFamily(installer.RKE2)))
+	w.collect(t)
+	scripts := []string{"Get-Item 'unclosed"}
+	for _, call := range w.calls {
+		if _, script, ok := strings.Cut(call, " -Command "); ok {
+			assert.NotContains(t, script, `"`, "powershell.exe strips quotes from its command line")
+			scripts = append(scripts, script)
+		}
+	}
+	file := filepath.Join(t.TempDir(), "scripts")
+	require.NoError(t, os.WriteFile(file, []byte(strings.Join(scripts, "\n")), 0o600))
+	t.Setenv("SCRIPTS", file)
+	var counts strings.Builder
+	require.NoError(t, pwsh(t.Context(), &counts, `Get-Content -LiteralPath $env:SCRIPTS | ForEach-Object {
+		$errors = $null; [void][Management.Automation.Language.Parser]::ParseInput($_, [ref]$null, [ref]$errors); $errors.Count }`))
+	assert.Equal(t, strings.Fields("1 0 0 0 0 0 0 0"), strings.Fields(counts.String()))
+}
+
+// TestScriptsOutputLoads runs the scripts with stand-ins for Windows' own
+// cmdlets, so that the readers get what PowerShell really prints.
+func TestScriptsOutputLoads(t *testing.T) {
+	needPwsh(t)
+	w := newWorld(hnstest.NewCluster(hnstest.WithFamily(installer.RKE2)))
+	w.Node.Run = func(ctx context.Context, out io.Writer, program string, args ...string) error {
+		if program != "powershell" {
+			return nil
+		}
+		return pwsh(ctx, out, ". ./testdata/cmdlets.ps1; "+args[len(args)-1])
+	}
+	r := w.collect(t)
+	assert.Equal(t, []string{"flanneld.exe's command line", "host/netadapter.txt"}, r.failed())
+	assert.Empty(t, r.report.Causes())
+	assert.Equal(t, "time=\"2026-01-05T09:00:00Z\" first\ntime=\"2026-01-05T09:00:00Z\" second", strings.TrimSpace(r.files["nodes/win-1/logs/rke2.log"]))
+
+	require.Len(t, r.state.Nodes, 1)
+	n := r.state.Nodes[0]
+	assert.Equal(t, "10.244.3.2", n.Proxy.Effective().SourceVIP.Value.String())
+	assert.Equal(t, "10.0.20348.2849", n.Host.Build.Value.String())
+	assert.Equal(t, 1, n.Host.FwPerfImprovementChange.Value)
+	assert.True(t, n.Host.Routes.Complete && n.Host.Addresses.Complete)
+	route, _ := n.Host.DefaultRoute()
+	assert.Equal(t, "192.168.0.1", route.NextHop.String())
+	require.Len(t, n.Host.Addresses.Items, 2)
+	assert.Equal(t, "vEthernet (Ethernet0) 192.168.0.13/16", n.Host.Addresses.Items[0].Adapter+" "+n.Host.Addresses.Items[0].Prefix.String())
+}
