@@ -3,6 +3,7 @@ package cniconf
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/hnskit/hnskit/internal/jsondoc"
 	"github.com/hnskit/hnskit/source"
 )
 
@@ -46,13 +48,31 @@ func eachFile(fsys fs.FS, dir string, wanted func(name string) bool, read func(n
 			continue
 		}
 		name := path.Join(dir, entry.Name())
-		if data, readErr := fs.ReadFile(fsys, name); readErr == nil {
+		if data, readErr := readSmall(fsys, name); readErr == nil {
 			read(name, data)
 		} else {
 			err = errors.Join(err, readErr)
 		}
 	}
 	return err
+}
+
+// readSmall reads no more than shows that a file is too large, and never opens
+// a pipe or a device, which could block for ever.
+func readSmall(fsys fs.FS, name string) ([]byte, error) {
+	info, err := fs.Stat(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "read", Path: name, Err: errors.New("not a regular file")}
+	}
+	file, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, jsondoc.MaxSize+1))
 }
 
 // Candidates returns the files that the runtime considers, in its order: bytewise by name.
@@ -85,7 +105,11 @@ type RuntimeConfig struct {
 // ParseRuntimeConfig reads containerd's config.toml in any of its versions.
 // Beside an error, which is [source.Problems], the result is nil.
 func ParseRuntimeConfig(name string, data []byte, origin ...source.Origin) (*RuntimeConfig, error) {
-	loc, text := source.Locate(name, origin...), source.Text(data)
+	loc := source.Locate(name, origin...)
+	if len(data) > jsondoc.MaxSize {
+		return nil, source.Problems{jsondoc.TooLarge(loc)}
+	}
+	text := source.Text(data)
 	var file struct {
 		Plugins map[string]struct {
 			CNI *struct {
@@ -104,7 +128,6 @@ func ParseRuntimeConfig(name string, data []byte, origin ...source.Origin) (*Run
 		return nil, source.Problems{{Pos: loc.Pos(line), Code: source.ErrSyntax, Message: err.Error()}}
 	}
 	const home = `C:\Program Files\containerd\cni\`
-	before, _, _ := bytes.Cut(text, []byte("conf_dir"))
 	c := &RuntimeConfig{ConfDir: home + "conf", BinDirs: []string{home + "bin"}, MaxFiles: 1, Pos: loc.Pos(1)}
 	for _, plugin := range slices.Sorted(maps.Keys(file.Plugins)) {
 		cni := file.Plugins[plugin].CNI
@@ -112,7 +135,7 @@ func ParseRuntimeConfig(name string, data []byte, origin ...source.Origin) (*Run
 			continue
 		}
 		if cni.ConfDir != "" {
-			c.ConfDir, c.Pos = cni.ConfDir, loc.Pos(1+bytes.Count(before, []byte("\n")))
+			c.ConfDir, c.Pos = cni.ConfDir, loc.Pos(lineOfKey(text, "conf_dir"))
 		}
 		if cni.BinDir != "" {
 			c.BinDirs = []string{cni.BinDir}
@@ -124,4 +147,16 @@ func ParseRuntimeConfig(name string, data []byte, origin ...source.Origin) (*Run
 		}
 	}
 	return c, nil
+}
+
+// lineOfKey returns the first line of TOML that begins with key, or 1.
+func lineOfKey(text []byte, key string) int {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		if name, _, _ := bytes.Cut(line, []byte("=")); bytes.EqualFold(bytes.TrimSpace(name), []byte(key)) {
+			return number
+		}
+	}
+	return 1
 }

@@ -60,16 +60,14 @@ func (f *File) Effective(env *flannelcfg.SubnetEnv) Effective {
 		e.Plugin = cmp.Or(first.Delegate, &Plugin{node: first.node})
 		e.Type, e.Version, e.Subnets = cmp.Or(e.Plugin.Type, WinBridge), cmp.Or(f.Version, "0.2.0"), nil
 	}
-	if e.Type.isSDN() || e.Type.isWin() && e.Plugin.APIVersion == 2 {
-		e.Schema = hnsmodel.V2
-	} else if e.Type.isWin() {
-		e.Schema = hnsmodel.V1
-	}
+	e.Schema = e.Type.schema(e.Plugin.APIVersion)
+	var kept []hnsmodel.Policies
 	for _, p := range e.Plugin.Policies {
 		if p.dropped(e.Type, e.Schema) == "" {
-			e.Policies = e.Policies.Merge(p.sum())
+			kept = append(kept, p.sum())
 		}
 	}
+	e.Policies = e.Policies.Merge(kept...)
 	if e.Flannel && env != nil && env.Subnet.IsValid() && len(env.Networks) > 0 {
 		e.Subnets = []netip.Prefix{env.Subnet.Masked()}
 		if e.Type == WinBridge {

@@ -75,7 +75,7 @@ func Parse(name string, data []byte, origin ...source.Origin) (*File, error) {
 	root := doc.Root
 	f := &File{Network: root.Get("name").Value(), Version: root.Get("cniVersion").Value()}
 	if len(origin) == 0 {
-		f.Name = path.Base(strings.ReplaceAll(name, `\`, "/"))
+		f.Name = baseName(name)
 	}
 	nodes := []*jsondoc.Node{root}
 	if list := root.Get("plugins"); list != nil {
@@ -98,6 +98,9 @@ func Parse(name string, data []byte, origin ...source.Origin) (*File, error) {
 	return f, doc.Problems.Err()
 }
 
+// baseName returns the last element of a path with either kind of slash.
+func baseName(name string) string { return name[strings.LastIndexAny(name, `/\`)+1:] }
+
 // load asks the CNI project's library, which the runtime uses, for its verdict.
 func (f *File) load(doc jsondoc.Document) source.Problems {
 	var problems source.Problems
@@ -107,6 +110,8 @@ func (f *File) load(doc jsondoc.Document) source.Problems {
 			problems.Add(doc.Root.Pos, ErrLoad, "%v", err)
 		} else if len(list.Plugins) == 0 {
 			problems.Add(doc.Root.Pos, ErrLoad, `a .conflist needs a list named exactly "plugins"`)
+		} else if f.Network == "" {
+			problems.Add(doc.Root.Pos, ErrLoad, `it has no "name"`)
 		}
 		return problems
 	}

@@ -23,7 +23,8 @@ const (
 type Policy struct {
 	// Type is spelt as in the file, such as "OutBoundNAT", "ROUTE" or "SDNRoute".
 	Type string
-	// Schema is the dialect of its fields, or 0 if it has none.
+	// Schema is the dialect of its fields. With 0, as when it has none, any
+	// that it is given are written in the dialect of its plugin.
 	Schema hnsmodel.Schema
 	// List is the key that it stands under. Empty means the one its plugin reads.
 	List string
@@ -160,6 +161,17 @@ func (p Policy) dropped(plugin Type, schema hnsmodel.Schema) string {
 func (t Type) isWin() bool { return t == WinOverlay || t == WinBridge }
 
 func (t Type) isSDN() bool { return t == SDNOverlay || t == SDNBridge || t == NAT }
+
+// schema returns the HNS API that the plugin calls, or 0 if that is unknown.
+func (t Type) schema(apiVersion int) hnsmodel.Schema {
+	switch {
+	case t.isSDN(), t.isWin() && apiVersion == 2:
+		return hnsmodel.V2
+	case t.isWin():
+		return hnsmodel.V1
+	}
+	return 0
+}
 
 func (t Type) policyList() string {
 	if t.isSDN() {

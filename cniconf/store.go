@@ -1,6 +1,7 @@
 package cniconf
 
 import (
+	"cmp"
 	"io/fs"
 	"net/netip"
 	"path"
@@ -33,7 +34,7 @@ type Reservation struct {
 func IsReservation(name string) bool { return reservedAddr(name).IsValid() }
 
 func reservedAddr(name string) netip.Addr {
-	addr, _ := netip.ParseAddr(strings.ReplaceAll(path.Base(name), "_", ":")) // Windows names cannot hold a colon
+	addr, _ := netip.ParseAddr(strings.ReplaceAll(baseName(name), "_", ":")) // Windows names cannot hold a colon
 	return addr
 }
 
@@ -87,13 +88,13 @@ func Allocatable(subnet netip.Prefix, addr netip.Addr) bool {
 }
 
 // Free returns how many addresses of the subnet are left. Reservations from an
-// earlier subnet take up none.
+// earlier subnet take up none. It is safe on nil.
 func (s *Store) Free(subnet netip.Prefix) uint64 {
 	taken := uint64(2)
 	if subnet.Addr().Is4() {
 		taken++
 	}
-	for _, r := range s.Reservations {
+	for _, r := range cmp.Or(s, new(Store)).Reservations {
 		if Allocatable(subnet, r.Addr) {
 			taken++
 		}

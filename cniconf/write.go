@@ -112,14 +112,14 @@ func (p *Plugin) write(n *jsondoc.Node) *jsondoc.Node {
 	ranges := jsondoc.List(p.Subnets, func(s netip.Prefix) *jsondoc.Node { return jsondoc.Arr(jsondoc.Obj(jsondoc.Stringer(s).As("subnet"))) })
 	update(!slices.Equal(p.Subnets, old.Subnets), nil, "ipam", "subnet")
 	update(!slices.Equal(p.Subnets, old.Subnets), ranges.OrNil(), "ipam", "ranges")
-	update(p.LoopbackDSR != old.LoopbackDSR && !p.Type.isSDN(), jsondoc.Bool(p.LoopbackDSR).OrNil(), "loopbackDSR")
-	update(p.LoopbackDSR != old.LoopbackDSR && p.Type.isSDN(), jsondoc.Bool(p.LoopbackDSR).OrNil(), "optionalFlags", "loopbackDSR")
+	update(p.LoopbackDSR != old.LoopbackDSR, jsondoc.Bool(true).If(p.LoopbackDSR && !p.Type.isSDN()), "loopbackDSR")
+	update(p.LoopbackDSR != old.LoopbackDSR, jsondoc.Bool(true).If(p.LoopbackDSR && p.Type.isSDN()), "optionalFlags", "loopbackDSR")
 	update(p.ForceBridgeGateway != old.ForceBridgeGateway, jsondoc.Bool(p.ForceBridgeGateway).OrNil(), "optionalFlags", "forceBridgeGateway")
 	for _, list := range []string{listWin, listSDN, listOldWin} {
 		entries := jsondoc.Arr()
 		for _, policy := range p.Policies {
 			if cmp.Or(policy.List, p.Type.policyList()) == list {
-				entries.Add(policy.write())
+				entries.Add(policy.write(cmp.Or(p.Type, WinBridge).schema(p.APIVersion)))
 			}
 		}
 		update(len(entries.Children) > 0 || len(n.Get(list).Items()) > 0, entries.OrNil(), list)
@@ -132,12 +132,16 @@ func (p *Plugin) write(n *jsondoc.Node) *jsondoc.Node {
 	return n
 }
 
-func (p Policy) write() *jsondoc.Node {
+func (p Policy) write(usual hnsmodel.Schema) *jsondoc.Node {
 	entry := p.entry.Clone()
 	if p.entry != nil && reflect.DeepEqual(p, readPolicy(new(jsondoc.Typed), p.List, p.entry)) {
 		return entry
 	}
-	old := cmp.Or(entry.Get("Value"), jsondoc.Obj())
+	p.Schema = cmp.Or(p.Schema, usual)
+	old := entry.Get("Value")
+	if old == nil { // a policy without its wrapper
+		old, entry = entry, jsondoc.Obj()
+	}
 	fields := cmp.Or(old.Get("Settings"), old).Clone()
 	for _, key := range []string{"Type", "Exceptions", "ExceptionList", "PA", "ProviderAddress"} {
 		fields.Set(key, nil)
@@ -152,10 +156,15 @@ func (p Policy) write() *jsondoc.Node {
 	fields.Set("NeedEncap", jsondoc.Bool(p.Encapsulated).If(p.purpose() == routePurpose))
 	fields.Set(provider, jsondoc.Stringer(p.ProviderAddress).If(p.ProviderAddress.IsValid()))
 	value := jsondoc.Obj(jsondoc.Str(p.Type).As("Type"))
-	if p.Schema == hnsmodel.V2 {
-		value.Add(fields.As("Settings"))
-	} else {
-		value.Add(fields.Children...)
+	if old.Get("Settings") != nil {
+		value = old.Clone()
+		value.Set("Type", jsondoc.Str(p.Type))
+	}
+	value.Set("Settings", fields.If(p.Schema == hnsmodel.V2))
+	if p.Schema != hnsmodel.V2 {
+		for _, field := range fields.Children {
+			value.Set(field.Key, field)
+		}
 	}
 	entry.Set("Name", jsondoc.Str(entryName))
 	entry.Set("Value", value)

@@ -62,7 +62,7 @@ func ParseSubnetEnv(name string, data []byte, origin ...source.Origin) (*SubnetE
 	loc := source.Locate(name, origin...)
 	e := &SubnetEnv{start: loc.Pos(1), keys: map[string]source.Pos{}}
 	if len(data) > jsondoc.MaxSize {
-		e.refused.Add(e.start, source.ErrLimit, "the file is larger than the limit of 4 MiB for a configuration file")
+		e.refused = source.Problems{jsondoc.TooLarge(loc)}
 		return e, e.refused
 	}
 	var problems source.Problems
@@ -95,6 +95,10 @@ func (e *SubnetEnv) readLine(line string, pos source.Pos, last map[string]source
 	key := strings.ToUpper(strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(rawKey), "export ")))
 	value, _, _ := strings.Cut(rawValue, " #")
 	value = strings.Trim(strings.TrimSpace(value), `"'`)
+	earlier, seen := last[key]
+	if rawKey != key && seen && len(earlier) == 0 {
+		return // the plugin passes over this line, and has a good one
+	}
 	known, err := e.set(key, value)
 	if !known {
 		if hasValue && !strings.ContainsAny(rawKey, " \t") {
@@ -103,12 +107,9 @@ func (e *SubnetEnv) readLine(line string, pos source.Pos, last map[string]source
 		return
 	}
 	var problems source.Problems
-	_, seen := e.keys[key]
 	switch {
 	case err != nil || !hasValue:
 		problems.Add(pos, source.ErrValue, "%s has the unusable value %.60q", key, rawValue)
-	case rawKey != key && seen:
-		return
 	case rawKey != key:
 		problems.Add(pos, source.ErrSyntax, "the CNI plugin passes over %.60q: a line must begin with exactly %s=", rawKey, key)
 	case rawValue != value && key != KeyIPMasq:

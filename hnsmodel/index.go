@@ -86,11 +86,14 @@ func NewIndex(s *Snapshot) *Index {
 		byFrontend: make(map[Frontend][]*LoadBalancer, len(s.LoadBalancers.Items)),
 	}
 	for _, e := range s.Endpoints.Items {
-		x.byID[e.ID] = e
+		if e.ID != "" {
+			x.byID[e.ID] = e
+		}
 		for _, p := range e.Addrs {
 			switch first := x.byAddr[p.Addr()]; {
 			case first == nil:
 				x.byAddr[p.Addr()] = e
+			case first == e: // listed twice by one endpoint
 			case x.sharedAddr[p.Addr()] == nil:
 				x.sharedAddr[p.Addr()] = []*Endpoint{first, e}
 			default:

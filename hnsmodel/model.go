@@ -11,6 +11,7 @@ package hnsmodel
 import (
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -184,6 +185,11 @@ func (e *Endpoint) Addr() netip.Addr {
 		return netip.Addr{}
 	}
 	return e.Addrs[0].Addr()
+}
+
+// Holds reports whether addr is one of the endpoint's addresses.
+func (e *Endpoint) Holds(addr netip.Addr) bool {
+	return slices.ContainsFunc(e.Addrs, func(p netip.Prefix) bool { return p.Addr() == addr })
 }
 
 // Sandbox returns the ID of the pod sandbox that the endpoint was made for, or

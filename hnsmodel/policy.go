@@ -3,7 +3,6 @@ package hnsmodel
 import (
 	"fmt"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -113,15 +112,18 @@ func (ps Policies) Encapsulated() []netip.Prefix {
 // Encapsulates reports whether traffic to all of p reaches the host's load balancers.
 func (ps Policies) Encapsulates(p netip.Prefix) bool { return cidr.Covers(ps.Encapsulated(), p) }
 
-// Merge returns the sum of ps and other.
-func (ps Policies) Merge(other Policies) Policies {
-	ps.NAT = ps.NAT || other.NAT
-	ps.NATExceptions = slices.Concat(ps.NATExceptions, other.NATExceptions)
-	ps.LoopbackDSR = slices.Concat(ps.LoopbackDSR, other.LoopbackDSR)
-	ps.Routes = slices.Concat(ps.Routes, other.Routes)
-	ps.ACLs += other.ACLs
-	if other.ProviderAddress.IsValid() {
-		ps.ProviderAddress = other.ProviderAddress
+// Merge returns the sum of ps and others, which shares no memory with them.
+func (ps Policies) Merge(others ...Policies) Policies {
+	var sum Policies
+	for _, other := range append([]Policies{ps}, others...) {
+		sum.NAT = sum.NAT || other.NAT
+		sum.NATExceptions = append(sum.NATExceptions, other.NATExceptions...)
+		sum.LoopbackDSR = append(sum.LoopbackDSR, other.LoopbackDSR...)
+		sum.Routes = append(sum.Routes, other.Routes...)
+		sum.ACLs += other.ACLs
+		if other.ProviderAddress.IsValid() {
+			sum.ProviderAddress = other.ProviderAddress
+		}
 	}
-	return ps
+	return sum
 }

@@ -54,7 +54,7 @@ const maxWrapping = 8
 func (d *decoder) value(depth int) {
 	switch kind := d.r.Kind(); {
 	case depth > maxWrapping:
-		d.r.Problem("HNS objects are wrapped deeper than the limit of %d levels", maxWrapping)
+		d.r.Refuse("HNS objects are wrapped deeper than the limit of 8 levels")
 	case kind == '[':
 		for range d.r.Elements() {
 			d.value(depth + 1)

@@ -46,8 +46,11 @@ func (o *object) asNetwork() *Network {
 }
 
 func (o *object) asEndpoint() *Endpoint {
-	o.addAddress(o.v1Addrs[0], o.v1Bits[0])
-	o.addAddress(o.v1Addrs[1], o.v1Bits[1])
+	for i, addr := range o.v1Addrs {
+		if !o.Holds(addr) { // an object may give its address in both schemas
+			o.addAddress(addr, o.v1Bits[i])
+		}
+	}
 	if o.Network != "" && o.MAC != nil {
 		o.seen |= HiddenDetails // a whole object, in which an absent flag means false
 	}

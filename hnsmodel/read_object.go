@@ -265,7 +265,9 @@ func (d *decoder) networkMember(o *object, key []byte) bool {
 	case "addressprefix": // the column that collectlogs adds to its table
 		pos := d.r.Pos()
 		d.eachWord(func(word string) {
-			o.network.Subnets = append(o.network.Subnets, Subnet{Prefix: d.r.ParsePrefix([]byte(word)), Pos: pos})
+			if prefix := d.r.ParsePrefix([]byte(word)); prefix.IsValid() {
+				o.network.Subnets = append(o.network.Subnets, Subnet{Prefix: prefix, Pos: pos})
+			}
 		})
 	case "managementip":
 		o.network.ManagementIP = d.r.Addr()

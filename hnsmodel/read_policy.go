@@ -65,7 +65,11 @@ func (d *decoder) policyMembers(o *object, p *policy) {
 		case "needencap":
 			p.encapsulated = d.r.Bool()
 		case "exceptionlist", "exceptions":
-			whole = d.eachWord(func(word string) { p.exceptions = append(p.exceptions, d.prefixOrAddr(word)) })
+			whole = d.eachWord(func(word string) {
+				if prefix := d.prefixOrAddr(word); prefix.IsValid() {
+					p.exceptions = append(p.exceptions, prefix)
+				}
+			})
 		case "destinations":
 			whole = d.addrs(&p.destinations)
 		default:

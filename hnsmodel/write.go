@@ -23,7 +23,9 @@ const (
 )
 
 // Write writes the snapshot's objects of one kind as a JSON array in the given
-// schema. [Read] reads it back; only v1 has a place for the HNS version.
+// schema. [Read] reads it back, but for what the schema has no place for: in v2
+// the HNS version and NetworkName, in v1 client affinity and most load balancer
+// flags, and in either [Hidden].
 func (s *Snapshot) Write(w io.Writer, kind Kind, schema Schema) error {
 	e := encoder{v1: schema == V1, snapshot: s}
 	switch kind {
@@ -50,6 +52,8 @@ func text[T ~string](key string, value T) *node { return jsondoc.Str(string(valu
 func address(key string, addr netip.Addr) *node {
 	return jsondoc.Stringer(addr).If(addr.IsValid()).As(key)
 }
+
+func prefix(key string, p netip.Prefix) *node { return jsondoc.Stringer(p).If(p.IsValid()).As(key) }
 
 func mac(key string, value net.HardwareAddr) *node {
 	return text(key, strings.ToUpper(strings.ReplaceAll(value.String(), ":", "-")))
@@ -103,7 +107,7 @@ func defaultRoute(gateway netip.Addr) *node {
 
 func (e encoder) network(n *Network) *node {
 	policies := jsondoc.List(n.PeerRoutes, func(r PeerRoute) *node {
-		return e.policy("RemoteSubnetRoute", jsondoc.Stringer(r.Destination).As("DestinationPrefix"), jsondoc.Int(r.VSID).As("IsolationId"),
+		return e.policy("RemoteSubnetRoute", prefix("DestinationPrefix", r.Destination), jsondoc.Int(r.VSID).As("IsolationId"),
 			address("ProviderAddress", r.ProviderAddress), text("DistributedRouterMacAddress", r.RouterMAC.String()))
 	}).As("Policies")
 	policies.Add(e.policy("HostRoute").If(n.HostRoute), e.policy("VLAN", jsondoc.Int(n.VLAN).As(e.pick("VLAN", "IsolationId"))).If(n.VLAN != 0))
@@ -124,7 +128,7 @@ func (e encoder) subnet(s Subnet) *node {
 		gateway = address("GatewayAddress", s.Gateway)
 	}
 	vsid := e.policy("VSID", jsondoc.Int(s.VSID).As(e.pick("VSID", "IsolationId")))
-	return jsondoc.Obj(jsondoc.Stringer(s.Prefix).As(e.pick("AddressPrefix", "IpAddressPrefix")), gateway,
+	return jsondoc.Obj(prefix(e.pick("AddressPrefix", "IpAddressPrefix"), s.Prefix), gateway,
 		jsondoc.Arr(vsid).If(s.VSID != 0).As("Policies"))
 }
 
@@ -134,7 +138,7 @@ func (e encoder) policies(ps Policies) *node {
 		e.policy("OutBoundNAT", addresses("Destinations", ps.LoopbackDSR)).If(len(ps.LoopbackDSR) > 0))
 	for _, r := range ps.Routes {
 		list.Add(e.policy(e.pick("ROUTE", "SDNRoute"),
-			jsondoc.Stringer(r.Destination).As("DestinationPrefix"), jsondoc.Bool(r.Encapsulated).As("NeedEncap")))
+			prefix("DestinationPrefix", r.Destination), jsondoc.Bool(r.Encapsulated).As("NeedEncap")))
 	}
 	provider := e.pick("PA", "ProviderAddress")
 	list.Add(e.policy(provider, address(provider, ps.ProviderAddress)).If(ps.ProviderAddress.IsValid()))

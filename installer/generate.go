@@ -127,8 +127,14 @@ func (n Node) validate(plan cidr.Plan, pods, services netip.Prefix) error {
 		return errors.New("the node needs a name, an IPv4 address and an IPv4 lease")
 	case n.Lease.Bits() > 29:
 		return fmt.Errorf("lease %v has no room for pods: the gateway and the source VIP or bridge endpoint take two addresses", n.Lease)
+	case n.MTU != 0 && (n.MTU < 576 || n.MTU > 65535):
+		return fmt.Errorf("MTU %d is not between 576 and 65535", n.MTU)
+	case n.Runtime != cniconf.Containerd && n.Runtime != cniconf.Docker:
+		return fmt.Errorf("unknown container runtime %q", n.Runtime)
 	case n.Family != "" && !slices.Contains(Families(), n.Family):
 		return fmt.Errorf("unknown installer family %q", n.Family)
+	case n.Family == RKE2 && n.Runtime == cniconf.Docker:
+		return errors.New("RKE2 needs containerd")
 	case want == "":
 		return fmt.Errorf("backend %q does not work on Windows", n.Backend)
 	case n.Plugin.NetworkType() != want:
@@ -152,6 +158,9 @@ func (f *Files) ProxyArgs(vip netip.Addr) ([]string, error) {
 	set("network-name", f.CNI.Network)
 	var gates []string
 	if f.Request != nil {
+		if !vip.IsValid() {
+			return nil, errors.New("kube-proxy needs a source VIP on an overlay")
+		}
 		if err := sourcevip.Validate(source.At(vip, source.Pos{}), sourcevip.Node{Subnet: source.At(f.node.Lease, source.Pos{})}); err != nil {
 			return nil, err
 		}

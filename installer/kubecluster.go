@@ -43,7 +43,7 @@ func (c *JoinConfig) Marshal() []byte {
 		return jsondoc.Stringer(f.Value).If(f.Known()).As(key)
 	}
 	return jsondoc.Obj(
-		jsondoc.Obj(jsondoc.Str(c.Interface.Value).As("InterfaceName")).As("Cni"),
+		jsondoc.Obj(jsondoc.Str(c.Interface.Value).If(c.Interface.Known()).As("InterfaceName")).As("Cni"),
 		jsondoc.Obj(jsondoc.Obj(prefix("ServiceCidr", c.ServiceRange), prefix("ClusterCidr", c.PodRange)).As("Network")).As("Kubernetes"),
 		jsondoc.Obj(jsondoc.Str(c.Destination.String()).As("Destination")).As("Install"),
 	).Marshal()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
+	"unicode"
 
 	"github.com/hnskit/hnskit/internal/cmdline"
 )
@@ -43,10 +44,18 @@ func (s Step) Run(format string, values ...string) Step {
 func (s Step) with(shell Shell, quote func(string) string, format string, values []string) Step {
 	quoted := make([]any, len(values))
 	for i, v := range values {
-		quoted[i] = quote(strings.Join(strings.FieldsFunc(v, func(c rune) bool { return c < ' ' }), "?"))
+		quoted[i] = quote(strings.Map(printable, v))
 	}
 	s.Shell, s.Command = shell, fmt.Sprintf(format, quoted...)
 	return s
+}
+
+// printable replaces what would act on a terminal, or hide part of a command.
+func printable(c rune) rune {
+	if !unicode.IsGraphic(c) {
+		return '?'
+	}
+	return c
 }
 
 // String returns the text, and on a second line the prompt and the command.

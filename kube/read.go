@@ -28,13 +28,27 @@ import (
 func Read(name string, r io.Reader, origin ...source.Origin) (*Objects, error) {
 	d := decoder{objects: new(Objects)}
 	problems := d.read(source.NewReader(r), source.Locate(name, origin...))
-	if o := d.objects; d.wholeList && len(problems) == 0 {
-		o.Nodes.Complete, o.ServiceCIDRs.Complete = o.Nodes.Known(), o.ServiceCIDRs.Known()
-		o.Pods.Complete = spansNamespaces(o.Pods.Items)
-		o.Services.Complete = spansNamespaces(o.Services.Items)
-		o.EndpointSlices.Complete = spansNamespaces(o.EndpointSlices.Items)
+	if o := d.objects; len(problems) > 0 {
+		o.Nodes.Complete, o.ServiceCIDRs.Complete = false, false
+		o.Pods.Complete, o.Services.Complete, o.EndpointSlices.Complete = false, false, false
 	}
 	return d.objects, append(problems, d.inner...).Err()
+}
+
+// counts is the length of each list of an [Objects].
+type counts struct{ nodes, cidrs, pods, services, slices int }
+
+func (o *Objects) counts() counts {
+	return counts{len(o.Nodes.Items), len(o.ServiceCIDRs.Items), len(o.Pods.Items), len(o.Services.Items), len(o.EndpointSlices.Items)}
+}
+
+// complete marks the kinds that a whole List added. It says nothing of the other documents of its file.
+func (o *Objects) complete(before counts) {
+	o.Nodes.Complete = o.Nodes.Complete || len(o.Nodes.Items) > before.nodes
+	o.ServiceCIDRs.Complete = o.ServiceCIDRs.Complete || len(o.ServiceCIDRs.Items) > before.cidrs
+	o.Pods.Complete = o.Pods.Complete || spansNamespaces(o.Pods.Items[before.pods:])
+	o.Services.Complete = o.Services.Complete || spansNamespaces(o.Services.Items[before.services:])
+	o.EndpointSlices.Complete = o.EndpointSlices.Complete || spansNamespaces(o.EndpointSlices.Items[before.slices:])
 }
 
 func (m Meta) namespace() string { return m.Namespace }
@@ -44,11 +58,10 @@ func spansNamespaces[T interface{ namespace() string }](items []T) bool {
 }
 
 type decoder struct {
-	r         *jsonread.Reader
-	objects   *Objects
-	wholeList bool
-	embedded  bool            // reading the text inside a ConfigMap
-	inner     source.Problems // of such texts
+	r        *jsonread.Reader
+	objects  *Objects
+	embedded bool            // reading the text inside a ConfigMap
+	inner    source.Problems // of such texts
 }
 
 func (d *decoder) read(text io.Reader, loc source.Locator) source.Problems {
@@ -79,7 +92,7 @@ func asJSON(text io.Reader) io.Reader {
 			title, titleLines = title+len(line), titleLines+1
 		}
 	}
-	if inBody {
+	if longComment := len(head) == in.Size() && head[0] == '#'; inBody || longComment {
 		return yamljson.NewReader(in)
 	}
 	return in
@@ -119,7 +132,7 @@ func (o *object) touch(t time.Time) {
 
 func (d *decoder) object(listKind string, depth int) {
 	o := object{Meta: Meta{Pos: d.r.NextPos()}, kind: listKind}
-	isList := false
+	isList, before, problems := false, d.objects.counts(), len(d.r.Problems())
 	for key := range d.r.Members() {
 		switch string(key) {
 		case "kind":
@@ -145,9 +158,11 @@ func (d *decoder) object(listKind string, depth int) {
 	case d.r.Broken():
 	case isList:
 		// kubectl writes a list's kind last, so YAML that was cut short lacks it.
-		d.wholeList = o.kind != "" && !o.more
-	default:
-		d.keep(&o)
+		if o.kind != "" && !o.more {
+			d.objects.complete(before)
+		}
+	case !d.keep(&o) && o.kind != "":
+		d.r.Forgive(problems) // another kind may give the same keys other types
 	}
 }
 
@@ -185,7 +200,8 @@ func (d *decoder) member(name string, read func()) {
 	}
 }
 
-func (d *decoder) keep(o *object) {
+// keep files a finished object, and reports whether its kind has a place.
+func (d *decoder) keep(o *object) bool {
 	all := d.objects
 	switch is := func(kind string) bool { return strings.EqualFold(o.kind, kind) }; {
 	case is("Pod"):
@@ -209,12 +225,13 @@ func (d *decoder) keep(o *object) {
 		o.Pos = cmp.Or(event.Pos, o.Pos)
 		event.Meta = o.Meta
 		all.Events = append(all.Events, &event)
-	case o.config != nil:
-		d.keepConfig(o, o.config)
+	default:
+		return o.config != nil && d.keepConfig(o, o.config)
 	}
+	return true
 }
 
-func (d *decoder) keepConfig(o *object, c *configs) {
+func (d *decoder) keepConfig(o *object, c *configs) bool {
 	all := d.objects
 	switch strings.ToLower(o.kind) {
 	case "configmap":
@@ -231,7 +248,10 @@ func (d *decoder) keepConfig(o *object, c *configs) {
 	case "kubeproxyconfiguration":
 		c.proxy.Pos, c.proxy.InConfigMap = o.Pos, d.embedded
 		all.Proxy = append(all.Proxy, &c.proxy)
+	default:
+		return false
 	}
+	return true
 }
 
 func (d *decoder) node(o *object) *Node {

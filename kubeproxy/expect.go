@@ -118,12 +118,20 @@ func Expect(in Input) *Program {
 	}
 	p.at = make(map[hnsmodel.Frontend]*LoadBalancer, len(p.LoadBalancers))
 	for _, lb := range p.LoadBalancers {
-		p.at[lb.Frontend] = lb
+		// The two families of a node port share a front end, and so may Services with one external IP.
+		other := p.at[lb.Frontend]
+		if other != nil && other.Absent == "" && lb.Absent == "" {
+			other.Uncertain, lb.Uncertain = true, true
+		}
+		if other == nil || other.Absent != "" {
+			p.at[lb.Frontend] = lb
+		}
 	}
 	return p
 }
 
-// At returns the entry for a front end, or nil if no Service has it.
+// At returns the entry for a front end, or nil if no Service has it. Of several,
+// it returns the first that is due.
 func (p *Program) At(f hnsmodel.Frontend) *LoadBalancer { return p.at[f] }
 
 // serves reports whether the network carries addr's IP family.

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hnskit/hnskit/hnsmodel"
@@ -145,10 +146,11 @@ func (inv Invocation) Effective() Settings {
 	s := Settings{
 		Mode: given["proxy-mode"], NetworkName: given["network-name"], ClusterCIDR: given["cluster-cidr"],
 		SourceVIP: addr("source-vip"), BindAddress: addr("bind-address"),
-		DSR:      source.At(strings.EqualFold(dsr.Value, "true"), dsr.Pos),
+		DSR:      source.At(isTrue(dsr.Value), dsr.Pos),
 		Hostname: source.At(strings.ToLower(strings.TrimSpace(hostname.Value)), hostname.Pos),
 	}
-	if s.NetworkName.Value == "" {
+	// An empty variable proves nothing while the setting itself is unseen.
+	if s.NetworkName.Value == "" && (s.NetworkName.Known() || inv.KubeNetwork.Value != "") {
 		s.NetworkName = inv.KubeNetwork
 	}
 	if s.BindAddress.Value.IsUnspecified() {
@@ -158,11 +160,17 @@ func (inv Invocation) Effective() Settings {
 		s.Gates, s.GatesPos = map[string]bool{}, gates.Pos
 		for gate := range strings.SplitSeq(gates.Value, ",") {
 			if name, value, ok := strings.Cut(gate, "="); ok {
-				s.Gates[strings.TrimSpace(name)] = strings.EqualFold(strings.TrimSpace(value), "true")
+				s.Gates[strings.TrimSpace(name)] = isTrue(value)
 			}
 		}
 	}
 	return s
+}
+
+// isTrue reads a boolean as Go's flags do, which also take "1" and "t".
+func isTrue(text string) bool {
+	on, err := strconv.ParseBool(strings.TrimSpace(text))
+	return err == nil && on
 }
 
 // Platform is what the settings must suit. Parts left zero are unknown and are not checked.

@@ -56,20 +56,33 @@ func (p Problem) Unwrap() error { return p.Code }
 // error, through [Problems.Err]; [ProblemsOf] gets it back.
 type Problems []Problem
 
-// ProblemsOf returns the problems in err: none for nil, and one without a
-// position for an error of another type.
+// ProblemsOf returns all the problems in err, however they are wrapped or
+// joined: none for nil, and one without a position for an error of another type.
 func ProblemsOf(err error) Problems {
-	if err == nil {
+	switch e := err.(type) { //nolint:errorlint // errors.As would stop at the first branch of a join
+	case nil:
 		return nil
-	}
-	if all, ok := errors.AsType[Problems](err); ok {
-		return all
-	}
-	if one, ok := errors.AsType[Problem](err); ok {
-		return Problems{one}
+	case Problems:
+		return e
+	case Problem:
+		return Problems{e}
+	case interface{ Unwrap() error }:
+		if wrapsProblem(err) {
+			return ProblemsOf(e.Unwrap())
+		}
+	case interface{ Unwrap() []error }:
+		if wrapsProblem(err) {
+			var all Problems
+			for _, inner := range e.Unwrap() {
+				all = append(all, ProblemsOf(inner)...)
+			}
+			return all
+		}
 	}
 	return Problems{{Message: err.Error()}}
 }
+
+func wrapsProblem(err error) bool { return errors.As(err, new(Problem)) }
 
 // Add appends a problem and returns it, so that the caller can add related places.
 func (ps *Problems) Add(pos Pos, code Code, format string, args ...any) *Problem {

@@ -16,7 +16,7 @@ import (
 type Situation struct {
 	// Saved is the result from an earlier start. It is nil if there is none, as under RKE2.
 	Saved *Result
-	// Lease is the Node's podCIDR, as the API server has it now.
+	// Lease is the Node's IPv4 podCIDR, as the API server has it now.
 	Lease netip.Prefix
 	// Network is the pod network, or nil if HNS does not have it yet.
 	Network   *hnsmodel.Network
@@ -77,6 +77,8 @@ func Decide(s Situation) Decision {
 		return Decision{Action: Wait, Reason: "the Node has no podCIDR yet"}
 	case s.Network == nil:
 		return Decision{Action: Wait, Reason: "HNS does not have the pod network yet"}
+	case !subnet.IsValid():
+		return Decision{Action: Wait, Reason: "the pod network has no IPv4 subnet yet"}
 	case subnet != lease:
 		return Decision{Action: Wait, Reason: fmt.Sprintf("HNS still has subnet %v, but the Node's podCIDR is %v", subnet, lease)}
 	}

@@ -100,12 +100,16 @@ func (r *Result) Marshal() []byte {
 		root.Set(key, nil)
 	}
 	entry.Set("version", jsondoc.Str("4").If(!old && r.Version < "1" && r.Address.Addr().Is4()))
-	entry.Set("ip", jsondoc.Stringer(r.Address).If(old))
-	entry.Set("address", jsondoc.Stringer(r.Address).If(!old))
+	entry.Set("ip", jsondoc.Stringer(r.Address).If(old && r.Address.IsValid()))
+	entry.Set("address", jsondoc.Stringer(r.Address).If(!old && r.Address.IsValid()))
 	entry.Set("gateway", jsondoc.Stringer(r.Gateway).If(r.Gateway.IsValid()))
 	root.Set("cniVersion", jsondoc.Str(r.Version).OrNil())
 	root.Set("ip4", entry.If(old))
-	root.Set("ips", jsondoc.Arr(entry).If(!old))
+	ips := jsondoc.Arr(entry)
+	if parsed := root.Get("ips").Items(); len(parsed) > 1 {
+		ips.Add(parsed[1:]...)
+	}
+	root.Set("ips", ips.If(!old))
 	return root.Marshal()
 }
 
@@ -160,7 +164,7 @@ func (r *Request) Marshal() []byte {
 	if root.Get("ipam") == nil || firstRange(root).Kind != jsondoc.Object {
 		root.Set("ipam", jsondoc.Obj(jsondoc.Str(string(cniconf.HostLocal)).As("type"), jsondoc.Arr(jsondoc.Arr(jsondoc.Obj())).As("ranges")))
 	}
-	firstRange(root).Set("subnet", jsondoc.Stringer(r.Subnet.Masked()))
+	firstRange(root).Set("subnet", jsondoc.Stringer(r.Subnet.Masked()).If(r.Subnet.IsValid()))
 	root.Get("ipam").Set("dataDir", jsondoc.Str(cmp.Or(r.DataDir, DefaultDataDir)))
 	return root.Marshal()
 }

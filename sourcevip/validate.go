@@ -70,7 +70,7 @@ func Validate(vip source.Fact[netip.Addr], node Node) error {
 		return against(problems.Add(vip.Pos, ErrReservedAddress, "source VIP %v is the %s address of %v", addr, role, subnet))
 	}
 	for _, e := range node.Endpoints {
-		if e.Addr() == addr && e.IsPod() {
+		if e.Holds(addr) && e.IsPod() {
 			problems.Add(vip.Pos, ErrInUse, "source VIP %v is also a pod's address", addr).Relate(e.Pos, "a pod's endpoint holds %v", addr)
 			break
 		}

@@ -8,12 +8,12 @@ import (
 )
 
 // Split cuts a command line at spaces outside quotes. Backslashes are plain
-// characters, as in Windows paths.
+// characters, as in Windows paths. A quote that is never closed runs to the end.
 func Split(line string) []string {
 	var args []string
 	var arg strings.Builder
 	var quote rune
-	for _, c := range line + " " {
+	for _, c := range line {
 		switch {
 		case quote != 0 && c == quote:
 			quote = 0
@@ -25,6 +25,9 @@ func Split(line string) []string {
 			args = append(args, arg.String())
 			arg.Reset()
 		}
+	}
+	if arg.Len() > 0 {
+		args = append(args, arg.String())
 	}
 	return args
 }

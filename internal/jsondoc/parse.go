@@ -13,6 +13,11 @@ import (
 // MaxSize is the size of the largest configuration file that is read.
 const MaxSize = 4 << 20
 
+// TooLarge returns the problem of a file beyond [MaxSize].
+func TooLarge(loc source.Locator) source.Problem {
+	return source.Problem{Pos: loc.Pos(1), Code: source.ErrLimit, Message: "the file is larger than the limit of 4 MiB for a configuration file"}
+}
+
 // maxDepth is far beyond any real configuration file.
 const maxDepth = 100
 
@@ -33,21 +38,31 @@ type Document struct {
 func Parse(data []byte, loc source.Locator) Document {
 	doc := Document{Root: &Node{Kind: Object, Pos: loc.Pos(1)}}
 	if len(data) > MaxSize {
-		doc.Problems.Add(loc.Pos(1), source.ErrLimit, "the file is larger than the limit of 4 MiB for a configuration file")
+		doc.Problems = source.Problems{TooLarge(loc)}
 		return doc
 	}
 	if mark := source.ByteOrderMark(data); mark != "" {
 		doc.Wrapping.Add(loc.Pos(1), source.ErrEncoding, "the file is saved as %s", mark)
 	}
 	doc.Text = source.Text(data)
-	if i := bytes.Index(doc.Text, []byte("\u00a0")); i >= 0 && len(doc.read(loc)) > 0 {
-		doc.Problems.Add(loc.Pos(1+bytes.Count(doc.Text[:i], []byte("\n"))), source.ErrSyntax,
-			"invalid JSON: it holds no-break spaces (U+00A0), as text copied from a web page does")
-		doc.Text = bytes.ReplaceAll(doc.Text, []byte("\u00a0"), []byte(" "))
+	spaced := doc
+	doc.Problems = doc.read(loc)
+	i := bytes.Index(spaced.Text, noBreakSpace)
+	if i < 0 || len(doc.Problems) == 0 {
+		return doc
 	}
-	doc.Problems = append(doc.Problems, doc.read(loc)...)
-	return doc
+	spaced.Problems.Add(loc.Pos(1+bytes.Count(spaced.Text[:i], []byte("\n"))), source.ErrSyntax,
+		"invalid JSON: it holds no-break spaces (U+00A0), as text copied from a web page does")
+	spaced.Text = bytes.ReplaceAll(spaced.Text, noBreakSpace, []byte(" "))
+	rest := spaced.read(loc)
+	if rest.Error() == doc.Problems.Error() { // they stand inside strings, and are not the fault
+		return doc
+	}
+	spaced.Problems = append(spaced.Problems, rest...)
+	return spaced
 }
+
+var noBreakSpace = []byte("\u00a0")
 
 func (d *Document) read(loc source.Locator) source.Problems {
 	var problems source.Problems
@@ -65,11 +80,12 @@ func (d *Document) read(loc source.Locator) source.Problems {
 	}
 	problems = append(problems, r.Problems()...)
 	switch stray := r.SkippedText; {
+	case len(problems) > 0:
 	case count == 0 && !stray.IsValid():
 		problems.Add(loc.Pos(1), source.ErrSyntax, "the file is empty")
 	case count == 0:
 		problems.Add(stray, source.ErrSyntax, "the file holds no JSON object")
-	case stray.IsValid() && len(problems) == 0:
+	case stray.IsValid():
 		d.Wrapping.Add(stray, source.ErrEncoding, "there is other text around the JSON")
 		d.Text = d.Root.Marshal()
 	}
@@ -79,8 +95,7 @@ func (d *Document) read(loc source.Locator) source.Problems {
 func build(r *jsonread.Reader, pos source.Pos, depth int) *Node {
 	n := &Node{Kind: Kind(r.Kind()), Pos: pos}
 	if depth > maxDepth {
-		r.Problem("the JSON is nested deeper than the limit of %d levels", maxDepth)
-		r.Skip()
+		r.Refuse("the JSON is nested deeper than the limit of 100 levels")
 		return &Node{Kind: Null, Pos: pos}
 	}
 	switch n.Kind {

@@ -17,6 +17,9 @@ const (
 	maxRead  = 64 << 10
 )
 
+// halfCharacter is what UTF-16 that was cut at an odd byte ends in, once decoded.
+const halfCharacter = "\ufffd"
+
 var newline = []byte{'\n'}
 
 // input feeds the decoder. It keeps the text that the decoder has not yet
@@ -114,6 +117,9 @@ func (in *input) seekValue() (skipped int, found bool) {
 			in.next++
 		case Opens(rest[:min(len(rest), lookahead)]):
 			return skipped, true
+		case string(bytes.TrimLeft(rest, "{[ \t\r")) == halfCharacter:
+			in.err = io.ErrUnexpectedEOF
+			return skipped, false
 		case isFragment(rest):
 			in.err = source.Problem{
 				Pos: source.Pos{Line: in.lineAt(in.offset())}, Code: source.ErrSyntax,

@@ -9,8 +9,10 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -22,6 +24,8 @@ const (
 	maxProblems = 20
 	// maxElements bounds the memory that a file of tiny objects can take.
 	maxElements = 1_000_000
+	// maxNested bounds JSON inside strings inside JSON, as each level reads its text again.
+	maxNested = 2
 )
 
 // Reader is a cursor over JSON text.
@@ -30,6 +34,7 @@ type Reader struct {
 	dec      *jsontext.Decoder
 	start    int64 // offset in the input at which dec began
 	loc      source.Locator
+	nested   int // how many strings this text stands inside
 	broken   bool
 	problems source.Problems
 	folded   []byte
@@ -81,6 +86,19 @@ func (r *Reader) Problems() source.Problems { return r.problems }
 func (r *Reader) Problem(format string, args ...any) {
 	if len(r.problems) < maxProblems && !r.broken {
 		r.problems.Add(r.Pos(), source.ErrValue, format, args...)
+	}
+}
+
+// Refuse ends the walk because the input is beyond a limit, which message names.
+func (r *Reader) Refuse(message string) {
+	r.fail(source.Problem{Code: source.ErrLimit, Message: message})
+}
+
+// Forgive withdraws all problems but the first n, when the values turn out to
+// be of no interest. What ended the walk is never withdrawn.
+func (r *Reader) Forgive(n int) {
+	if !r.broken {
+		r.problems = r.problems[:n]
 	}
 }
 
@@ -152,7 +170,7 @@ func (r *Reader) Elements() iter.Seq[int] {
 
 func (r *Reader) within(count int) bool {
 	if count >= maxElements {
-		r.fail(source.Problem{Code: source.ErrLimit, Message: "a list is longer than the limit of 1,000,000 entries"})
+		r.Refuse("a list is longer than the limit of 1,000,000 entries")
 	}
 	return count < maxElements
 }
@@ -238,6 +256,8 @@ func (r *Reader) fail(err error) {
 		r.problems = append(r.problems, problem)
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		r.problems.Add(r.loc.Pos(r.in.lastLine()), source.ErrSyntax, "the JSON is cut off: it ends inside a value")
+	case isSyntax && strings.Contains(fmt.Sprint(syntax.Err), "exceeded max depth"): // the library exports no such error
+		r.problems.Add(r.loc.Pos(r.in.lineAt(r.start+syntax.ByteOffset)), source.ErrLimit, "the JSON is nested deeper than the limit of 10,000 levels")
 	case isSyntax:
 		at := r.start + syntax.ByteOffset
 		hint := r.in.hint(at)

@@ -132,8 +132,13 @@ func (r *Reader) Time() time.Time {
 
 // Nested reads JSON that stood inside a string, as if it stood at the cursor.
 func (r *Reader) Nested(text []byte, read func(*Reader)) {
+	if r.nested >= maxNested {
+		r.Refuse("values are nested inside strings deeper than the limit of 2 levels")
+		return
+	}
 	pos := r.Pos()
 	inner := New(bytes.NewReader(text), source.Locate(pos.File, source.OnLine(pos.Line)))
+	inner.nested = r.nested + 1
 	for range inner.Values() {
 		read(inner)
 	}
