@@ -61,7 +61,7 @@ func TestLibcniLoadsGeneratedNodes(t *testing.T) {
 						node.Backend = flannelcfg.HostGW
 					}
 					files, err := installer.Generate(cidr.Plan{Pods: cidr.Ranges(pods), Services: cidr.MustParseRanges("172.20.0.0/16")}, node)
-					if runtime == cniconf.Docker && (plugin == cniconf.SDNOverlay || plugin == cniconf.SDNBridge) {
+					if runtime == cniconf.Docker && (plugin == cniconf.SDNOverlay || plugin == cniconf.SDNBridge || family == installer.RKE2) {
 						require.ErrorContains(t, err, "needs containerd")
 						return
 					}

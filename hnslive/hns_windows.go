@@ -19,7 +19,18 @@ type HCN interface {
 // FromHCN converts hcn's objects of one kind, which it puts in that list of the
 // snapshot. Set the list's Complete to false if they are not all that HNS has.
 func FromHCN[T HCN](objects ...T) (*hnsmodel.Snapshot, error) {
-	return decode(append([]T{}, objects...))
+	s, err := decode(append([]T{}, objects...))
+	switch any(objects).(type) { // an empty list does not show its kind
+	case []hcn.HostComputeNetwork:
+		s.Networks.Complete = err == nil
+	case []hcn.HostComputeEndpoint:
+		s.Endpoints.Complete = err == nil
+	case []hcn.HostComputeLoadBalancer:
+		s.LoadBalancers.Complete = err == nil
+	case []hcn.HostComputeNamespace:
+		s.Namespaces.Complete = err == nil
+	}
+	return s, err
 }
 
 // live makes calls that cannot be interrupted, so it looks at the context before each.

@@ -5,6 +5,8 @@
 // the hcn values that a program already holds. HNS answers only administrators.
 //
 // The Windows code is compiled and vetted, but has not yet run on a Windows machine.
+// There, HNSKIT_LIVE_READ=1 makes this package's tests read the host's HNS, and
+// HNSKIT_LIVE_WRITE=1 runs hnstest.TestHNS, which changes it.
 package hnslive
 
 import (

@@ -8,6 +8,7 @@ import (
 	"testing/fstest"
 
 	"github.com/hnskit/hnskit"
+	"github.com/hnskit/hnskit/cniconf"
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/internal/bundle"
 	"github.com/hnskit/hnskit/kube"
@@ -50,6 +51,11 @@ func WithHNS(s *hnsmodel.Snapshot) AssertOption {
 			put(a.extra, name, data)
 		}
 	}
+}
+
+// WithStore adds host-local's directory, such as [HostLocal.Store] gives.
+func WithStore(s *cniconf.Store) AssertOption {
+	return func(a *assertion) { putStore(a.extra, s) }
 }
 
 // WithProxyArgs adds kube-proxy's command line.

@@ -138,13 +138,13 @@ func (c *Cluster) plan() (err error) {
 		}
 	}
 	o.pods, o.services = c.Plan.Pods[0].Prefix.Masked(), c.Plan.Services[0].Prefix.Masked()
-	if cidr.Size(o.services) < uint64(o.serviceCount)+12 { //nolint:gosec // checked above
+	if cidr.Size(o.services) < uint64(o.serviceCount)+12 {
 		return fmt.Errorf("service range %v has no room for %d Services", o.services, o.serviceCount)
 	}
 	return c.Plan.Validate()
 }
 
-func nth(p netip.Prefix, n int) netip.Addr { return cidr.Nth(p, uint64(n)) } //nolint:gosec // never negative
+func nth(p netip.Prefix, n int) netip.Addr { return cidr.Nth(p, uint64(n)) }
 
 func (c *Cluster) addNodes() {
 	o := c.options
@@ -153,7 +153,7 @@ func (c *Cluster) addNodes() {
 		addr := nth(o.lan, 10+i)
 		n := &kube.Node{
 			Meta: kube.Meta{Name: fmt.Sprint("linux-", i+1)}, OS: source.Linux, Kubelet: o.kubernetes,
-			PodCIDRs: []netip.Prefix{cidr.Block(o.pods, 24, uint64(i))}, InternalIPs: []netip.Addr{addr}, //nolint:gosec // never negative
+			PodCIDRs: []netip.Prefix{cidr.Block(o.pods, 24, uint64(i))}, InternalIPs: []netip.Addr{addr},
 			Kernel: fact("6.8.0-45-generic"), Runtime: fact("containerd://1.7.22"),
 			Lease: flannelcfg.Lease{Managed: true, Backend: fact(o.backend), PublicIP: fact(addr)},
 		}

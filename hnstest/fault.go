@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/rules"
 	"github.com/hnskit/hnskit/source"
 )
@@ -88,17 +89,25 @@ func (c *Cluster) Break(f Fault) error {
 }
 
 // BreakNode gives one of the cluster's Windows nodes the fault, or the cluster if that is where it lies.
+// Faults can be combined, but none applies to a node that has lost its network or its pods.
 func (c *Cluster) BreakNode(n *Node, f Fault) error {
 	entry, known := faults()[f]
 	if !known {
 		return fmt.Errorf("unknown fault %q", f)
 	}
 	err := error(ErrNotApplicable)
-	if entry.backend == "" || entry.backend == c.options.backend {
+	if (entry.backend == "" || entry.backend == c.options.backend) && c.isUp(n) {
 		err = entry.apply(c, n)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", f, err)
 	}
 	return nil
+}
+
+// isUp reports whether the node has all that the faults act on.
+func (c *Cluster) isUp(n *Node) bool {
+	pods := c.podsOn(n)
+	return n.NetConf != nil && n.SubnetEnv != nil && n.CNI != nil && n.Store != nil && len(n.HNS.Networks.Items) > 0 &&
+		len(pods) > 0 && !slices.ContainsFunc(pods, func(p *kube.Pod) bool { return len(p.IPs) == 0 })
 }

@@ -191,6 +191,9 @@ func (c *Cluster) loseDNSBalancer(n *Node) error {
 
 func (c *Cluster) deleteDNSPod(n *Node) error {
 	_, slice := c.Service("kube-system/kube-dns")
+	if slice == nil || len(slice.Endpoints) == 0 {
+		return ErrNotApplicable
+	}
 	gone := slice.Endpoints[0].Addr
 	slice.Endpoints = slice.Endpoints[1:]
 	c.Pods.Items = slices.DeleteFunc(c.Pods.Items, func(p *kube.Pod) bool { return slices.Contains(p.IPs, gone) })

@@ -9,6 +9,7 @@ import (
 	"testing/fstest"
 
 	"github.com/hnskit/hnskit"
+	"github.com/hnskit/hnskit/cniconf"
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/bundle"
 	"github.com/hnskit/hnskit/internal/console"
@@ -17,6 +18,14 @@ import (
 
 func put(fsys fstest.MapFS, name string, data []byte) {
 	fsys[name] = &fstest.MapFile{Data: data, Mode: 0o644}
+}
+
+func putStore(disk fstest.MapFS, s *cniconf.Store) {
+	dir := installer.Stores.Join(s.Network)
+	disk[string(dir)] = &fstest.MapFile{Mode: fs.ModeDir | 0o755}
+	for _, r := range s.Reservations {
+		put(disk, string(dir.Join(r.FileName())), r.Marshal())
+	}
 }
 
 // Disk returns the node's C:\.
@@ -38,11 +47,7 @@ func (n *Node) Disk() fstest.MapFS {
 		put(disk, string(l.Request()), n.VIPRequest.Marshal())
 	}
 	if n.Store != nil {
-		dir := installer.Stores.Join(n.Store.Network)
-		disk[string(dir)] = &fstest.MapFile{Mode: fs.ModeDir | 0o755}
-		for _, r := range n.Store.Reservations {
-			put(disk, string(dir.Join(r.FileName())), r.Marshal())
-		}
+		putStore(disk, n.Store)
 	}
 	for name, data := range n.Files {
 		put(disk, string(name), data)

@@ -108,7 +108,8 @@ func (h *HNS) lock() (unlock func()) {
 	return h.mu.Unlock
 }
 
-// FailNext makes the next call of that kind fail with err and change nothing. Several failures queue up.
+// FailNext makes the next call of that kind fail with err and change nothing. Several
+// failures queue up; a nil err lets one call through, to reach a later one.
 func (h *HNS) FailNext(op Operation, err error) {
 	defer h.lock()()
 	h.failures[op] = append(h.failures[op], err)
@@ -117,9 +118,10 @@ func (h *HNS) FailNext(op Operation, err error) {
 // call runs one operation under the lock.
 func call[T any](ctx context.Context, h *HNS, op Operation, do func() (T, error)) (result T, err error) {
 	defer h.lock()()
-	if queue := h.failures[op]; ctx.Err() == nil && len(queue) > 0 {
-		err, h.failures[op] = queue[0], queue[1:]
-	} else if err = ctx.Err(); err == nil {
+	if err = ctx.Err(); err == nil && len(h.failures[op]) > 0 {
+		err, h.failures[op] = h.failures[op][0], h.failures[op][1:]
+	}
+	if err == nil {
 		result, err = do()
 	}
 	if err != nil {
@@ -183,7 +185,7 @@ func (h *HNS) newID() hnsmodel.ID {
 }
 
 func (h *HNS) newMAC() net.HardwareAddr {
-	return net.HardwareAddr{0x00, 0x15, 0x5d, byte(h.serial >> 16), byte(h.serial >> 8), byte(h.serial)} //nolint:gosec // the low bytes are wanted
+	return net.HardwareAddr{0x00, 0x15, 0x5d, byte(h.serial >> 16), byte(h.serial >> 8), byte(h.serial)}
 }
 
 func (h *HNS) addNetwork(n *hnsmodel.Network) {
@@ -245,7 +247,7 @@ func (h *HNS) DeleteNetwork(ctx context.Context, id hnsmodel.ID) error {
 
 func (h *HNS) removeNetwork(id hnsmodel.ID) {
 	onIt := func(backend hnsmodel.ID) bool {
-		return h.endpoints[backend].object == nil || h.endpoints[backend].object.Network == id
+		return h.endpoints[backend].object != nil && h.endpoints[backend].object.Network == id
 	}
 	for _, lb := range h.balancers {
 		if slices.ContainsFunc(lb.object.Backends, onIt) {
@@ -345,12 +347,18 @@ func (h *HNS) DeleteLoadBalancer(ctx context.Context, id hnsmodel.ID) error {
 	return err
 }
 
-// Reboot removes the non-persistent networks, such as flannel's overlay, with all that was on them.
+// Reboot removes the non-persistent networks, such as flannel's overlay, with all
+// that was on them, and the load balancers that have no backend left.
 func (h *HNS) Reboot() {
 	defer h.lock()()
 	for id, n := range h.networks {
 		if n.object.NonPersistent {
 			h.removeNetwork(id)
+		}
+	}
+	for _, lb := range h.balancers {
+		if !slices.ContainsFunc(lb.object.Backends, func(id hnsmodel.ID) bool { return h.endpoints[id].object != nil }) {
+			h.removeBalancer(lb.object)
 		}
 	}
 }

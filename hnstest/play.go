@@ -48,7 +48,7 @@ func (h *HNS) StartFlanneld(ctx context.Context, f Flanneld) (*hnsmodel.Network,
 	case err != nil:
 		return nil, err
 	case overlay:
-		return h.routePeers(network.ID, f.Nodes, lease), nil
+		return h.routePeers(network.ID, f.Nodes, lease)
 	}
 	bridge := hnsmodel.Endpoint{Name: s.Name + "_ep", Network: network.ID, Addrs: []netip.Prefix{cidr.Single(cidr.Nth(lease, 2))}, State: hnsmodel.Attached}
 	if _, err := h.CreateEndpoint(ctx, bridge); err != nil && !errors.Is(err, hnsmodel.ErrObjectExists) {
@@ -80,12 +80,12 @@ func peersOf(nodes []*kube.Node, own netip.Prefix, network hnsmodel.NetworkType)
 	return slices.DeleteFunc(peers, func(p state.Peer) bool { return p.Subnet == own || !p.AcceptedOnWindows(network) })
 }
 
-func (h *HNS) routePeers(id hnsmodel.ID, nodes []*kube.Node, own netip.Prefix) *hnsmodel.Network {
+func (h *HNS) routePeers(id hnsmodel.ID, nodes []*kube.Node, own netip.Prefix) (*hnsmodel.Network, error) {
 	peers := peersOf(nodes, own, hnsmodel.Overlay)
 	defer h.lock()()
 	network := h.networks[id].object
 	if network == nil {
-		return nil // deleted meanwhile
+		return nil, hnsmodel.ErrNetworkNotFound // deleted meanwhile
 	}
 	current := map[netip.Prefix]bool{}
 	for _, p := range peers {
@@ -96,7 +96,7 @@ func (h *HNS) routePeers(id hnsmodel.ID, nodes []*kube.Node, own netip.Prefix) *
 		network.PeerRoutes = append(network.PeerRoutes,
 			hnsmodel.PeerRoute{Destination: p.Subnet, ProviderAddress: p.PublicIP.Value, RouterMAC: slices.Clone(p.VtepMAC), VSID: p.VNI})
 	}
-	return cloneNetwork(network)
+	return cloneNetwork(network), nil
 }
 
 // SyncProxy does to the fake what kube-proxy's start and first sync do: it
