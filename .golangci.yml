@@ -19,6 +19,9 @@ linters:
     - unconvert
     - unparam
     - usetesting
+  settings:
+    staticcheck:
+      checks: [all, -QF1008] # e.Pos.String() says more than e.String()
   exclusions:
     presets:
       - std-error-handling

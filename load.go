@@ -41,7 +41,7 @@ func LoadAll(ctx context.Context, sources ...Source) (*state.State, error) {
 		if err != nil {
 			return new(state.State), err
 		}
-		defer file.Close() //nolint:errcheck // only read from
+		defer file.Close()
 	}
 	return load.Load(ctx, opened...)
 }

@@ -218,7 +218,7 @@ func TestAFailedWriteIsReturned(t *testing.T) {
 	reader, writer := io.Pipe()
 	require.NoError(t, reader.Close())
 	for format, write := range renderers(hnstest.NewCluster().State()) {
-		assert.ErrorContains(t, write(writer), io.ErrClosedPipe.Error(), format) //nolint:testifylint // each format stands alone
+		assert.ErrorContains(t, write(writer), io.ErrClosedPipe.Error(), format)
 	}
 }
 

@@ -243,8 +243,9 @@ func TestChecksMayShareAState(t *testing.T) {
 		group.Go(func() { assert.Equal(t, []rules.ID{rules.SourceVIPOutsideSubnet}, causes(hnskit.Check(st))) })
 		group.Go(func() {
 			r, err := new(rules.Checker).CheckView(t.Context(), view)
-			assert.NoError(t, err)
-			assert.Equal(t, []rules.ID{rules.SourceVIPOutsideSubnet}, causes(r))
+			if assert.NoError(t, err) {
+				assert.Equal(t, []rules.ID{rules.SourceVIPOutsideSubnet}, causes(r))
+			}
 		})
 	}
 	group.Wait()

@@ -121,7 +121,8 @@ func checkCNIExists(p *Pass, n *state.NodeView) {
 func checkCNIValid(p *Pass, n *state.NodeView) {
 	s, logged := p.signal(n.Signals)
 	problems := cniProblems(n, source.ErrSyntax, source.ErrValue, source.ErrEncoding, source.ErrLimit, cniconf.ErrLoad)
-	if len(problems) > 0 {
+	switch {
+	case len(problems) > 0:
 		fix := n.Layout.EditCNI("correct what the evidence shows")
 		if problems[0].Code == source.ErrEncoding && n.CNIDir.Path != "" {
 			fix = saveAsASCII(n.Layout.CNIFile)
@@ -132,10 +133,10 @@ func checkCNIValid(p *Pass, n *state.NodeView) {
 		if logged {
 			f.Severity = Error
 		}
-	} else if logged && n.CNIDir.Path == "" {
+	case logged && n.CNIDir.Path == "":
 		p.Report("the runtime cannot load the CNI file%s%s", named(s.Name), because(s.Detail)).citeSignal(s, "the runtime refuses it").
 			Repair(do("Correct the file and save it as plain ASCII, or move it out of the directory."))
-	} else {
+	default:
 		p.Have(n.CNI != nil, NeedCNI)
 	}
 }

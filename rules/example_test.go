@@ -11,7 +11,7 @@ import (
 
 func ExampleChecker() {
 	cluster := hnstest.NewCluster()
-	for _, fault := range []hnstest.Fault{hnstest.NetConfWithBOM, hnstest.DefectiveBuild} {
+	for _, fault := range []hnstest.Fault{hnstest.DefectiveBuild, hnstest.NetConfWithBOM} {
 		if err := cluster.Break(fault); err != nil {
 			log.Fatal(err)
 		}

@@ -120,7 +120,7 @@ func byService(n *state.NodeView, judge func(s *kube.Service, lbs []*kubeproxy.L
 }
 
 func checkServicesProgrammed(p *Pass, n *state.NodeView) {
-	if logged := p.signals(n.Signals); len(logged) > 0 && !(frontendsKnown(n) && n.Cluster.EndpointSlices.Known()) {
+	if logged := p.signals(n.Signals); len(logged) > 0 && (!frontendsKnown(n) || !n.Cluster.EndpointSlices.Known()) {
 		s := logged[0]
 		f := p.Report("HNS refused a load balancer%s%s", strings.Replace(because(s.Name), ":", " for", 1), because(cmp.Or(codeText(s.Code), s.Detail)))
 		if cause := s.Code.UsualCause(); cause != "" {

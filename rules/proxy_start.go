@@ -34,8 +34,9 @@ func checkProxyConfig(p *Pass, n *state.NodeView) {
 	restart := n.Layout.RestartProxy(n.Name)
 	s, logged := p.signal(n.Signals)
 	problems := proxyProblems(n, kubeproxy.ErrConfig)
+	switch {
 	// A log of unknown origin may be a Linux node's, where any mode is right.
-	if len(problems) > 0 && (n.OS == source.Windows || logged) {
+	case len(problems) > 0 && (n.OS == source.Windows || logged):
 		f := reportTogether(p, "kube-proxy cannot work with its settings", problems).About(aboutProxy)
 		fix := do("Correct the flag, or the same setting in kube-proxy's configuration file if it has one.")
 		for _, note := range problems[0].Related {
@@ -43,11 +44,11 @@ func checkProxyConfig(p *Pass, n *state.NodeView) {
 			fix = do("Put the setting in the file that --config names (sourceVip, networkName and enableDSR go under winkernel), or drop --config.")
 		}
 		p.corroborate(f, n.Signals, "kube-proxy refuses it").Repair(fix, restart)
-	} else if logged {
+	case logged:
 		p.Report("kube-proxy cannot work with its settings%s", because(s.Detail)).About(aboutProxy).citeSignal(s, "kube-proxy refuses it").
 			Repair(do("Run kube-proxy with --proxy-mode=kernelspace, --network-name, and the feature gates that its version needs (WinOverlay before v1.20, WinDSR before v1.33). "+
 				"With --config, set these in the file."), restart)
-	} else {
+	default:
 		p.Have(n.ProxySettings.Mode.Known(), NeedProxyLog)
 	}
 }

@@ -99,8 +99,8 @@ func (s step) unknown(need rules.Need, format string, args ...any) bool {
 	return true
 }
 
-func (s step) unsupported(format string, args ...any) bool {
-	s.end(Unsupported, fmt.Sprintf(format, args...))
+func (s step) unsupported(reason string) bool {
+	s.end(Unsupported, reason)
 	return false
 }
 

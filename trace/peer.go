@@ -173,12 +173,15 @@ func (w *walk) fromElsewhere(from sender, to hnsmodel.Frontend) {
 	}
 }
 
-func (w *walk) fromLinuxToPod(from sender, object *kube.Node, machine *state.NodeView, to netip.Addr) bool {
+func (w *walk) fromLinuxToPod(from sender, object *kube.Node, machine *state.NodeView, to netip.Addr) {
 	if machine == nil {
-		return w.at(nil, "destination", object.Pos).unknown(rules.NeedNodeBundle, "the state of Windows node %s is not among the inputs", object.Name)
+		w.at(nil, "destination", object.Pos).unknown(rules.NeedNodeBundle, "the state of Windows node %s is not among the inputs", object.Name)
+		return
 	}
 	w.assume("The Linux node routes the packet to %s as its Node asks.", cmp.Or(machine.Name, "the Windows node"))
 	// A Linux host sends from its flannel device, whose address is in its podCIDR.
 	back := cmp.Or(from.object.PodCIDR().Addr(), from.addr)
-	return w.endpoint(machine, to, "destination endpoint") && w.leaveBridge(machine) && w.crossTo(machine, from.object, back, "way back")
+	if w.endpoint(machine, to, "destination endpoint") && w.leaveBridge(machine) {
+		w.crossTo(machine, from.object, back, "way back")
+	}
 }

@@ -72,13 +72,13 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	case err != nil:
 		return err
 	case partial:
-		return couldNotRun
+		return errCouldNotRun
 	case !recognisedAny(st):
 		return errors.New(whatIsRead)
 	case len(r.Checked) == 0:
 		return errors.New("no rule could run on these inputs; the report says what to add")
 	case r.Worst() >= c.failOn:
-		return foundFaults
+		return errFoundFaults
 	}
 	return nil
 }

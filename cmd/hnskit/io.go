@@ -27,7 +27,7 @@ const whatIsRead = `no input was recognised. hnskit reads:
   - kubectl's JSON, YAML, tables and descriptions
   - logs of flanneld, kube-proxy, kubelet, containerd, RKE2 and the start scripts
   - ipconfig, Get-NetIPAddress, Get-NetRoute and route print
-"hnskit collect" on the node gathers all of them.`
+"hnskit collect" on the node gathers all of them`
 
 // output is the flags that choose a format.
 type output struct {

@@ -22,8 +22,8 @@ import (
 type status int
 
 const (
-	foundFaults status = 1
-	couldNotRun status = 2
+	errFoundFaults status = 1
+	errCouldNotRun status = 2
 )
 
 func (s status) Error() string { return fmt.Sprint("exit status ", int(s)) }
@@ -42,7 +42,7 @@ func run() int {
 		return int(s)
 	}
 	say(os.Stderr, "%v", err)
-	return int(couldNotRun)
+	return int(errCouldNotRun)
 }
 
 // say writes a message, which may quote the input, to a terminal.

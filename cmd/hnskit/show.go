@@ -28,7 +28,7 @@ func newShow() *cobra.Command {
 		}
 		switch {
 		case err == nil && partial:
-			return couldNotRun
+			return errCouldNotRun
 		case err == nil && !recognisedAny(st):
 			return errors.New(whatIsRead)
 		}

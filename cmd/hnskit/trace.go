@@ -50,9 +50,9 @@ func (c *traceCommand) run(cmd *cobra.Command, paths []string) error {
 	case err != nil:
 		return err
 	case partial, verdict == trace.Unknown:
-		return couldNotRun
+		return errCouldNotRun
 	case verdict == trace.Dropped:
-		return foundFaults
+		return errFoundFaults
 	}
 	return nil
 }
