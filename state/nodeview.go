@@ -85,7 +85,8 @@ func (v *View) NewNodeView(node *Node) *NodeView {
 	n.resolveSubnet()
 	n.resolveVIP()
 	n.index = sync.OnceValue(func() *hnsmodel.Index { return hnsmodel.NewIndex(&n.HNS) })
-	n.program, n.peerRoutes = sync.OnceValue(n.expect), sync.OnceValue(n.gatherPeerRoutes)
+	n.program = sync.OnceValue(func() *kubeproxy.Program { return n.ProgramFor(v.Services.Items, v.EndpointSlices.Items) })
+	n.peerRoutes = sync.OnceValue(n.gatherPeerRoutes)
 	return n
 }
 
@@ -95,11 +96,12 @@ func (n *NodeView) Index() *hnsmodel.Index { return n.index() }
 // Program returns what kube-proxy should have programmed on the node.
 func (n *NodeView) Program() *kubeproxy.Program { return n.program() }
 
-func (n *NodeView) expect() *kubeproxy.Program {
+// ProgramFor is [NodeView.Program] for some Services only, which is much less work in a large cluster.
+func (n *NodeView) ProgramFor(services []*kube.Service, endpointSlices []*kube.EndpointSlice) *kubeproxy.Program {
 	settings := n.ProxySettings
 	settings.SourceVIP = n.VIP
 	return kubeproxy.Expect(kubeproxy.Input{
-		Services: n.Cluster.Services.Items, EndpointSlices: n.Cluster.EndpointSlices.Items, Node: n.Name, NodeIP: n.Address.Value,
+		Services: services, EndpointSlices: endpointSlices, Node: n.Name, NodeIP: n.Address.Value,
 		Network: cmp.Or(n.Network, &hnsmodel.Network{Type: n.NetworkType}), Settings: settings, Kubernetes: n.Version, HNS: n.HNS.Version.Value,
 	})
 }

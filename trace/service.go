@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/kube"
@@ -13,9 +14,39 @@ import (
 	"github.com/hnskit/hnskit/state"
 )
 
+// indexFrontends returns a look-up of the Services at a front end, with their
+// slices, so that a trace does not work out every Service on every node.
+func indexFrontends(v *state.View) func(hnsmodel.Frontend) ([]*kube.Service, []*kube.EndpointSlice) {
+	services, slicesOf := map[hnsmodel.Frontend][]*kube.Service{}, map[[2]string][]*kube.EndpointSlice{}
+	build := sync.OnceFunc(func() {
+		for _, s := range v.Services.Items {
+			for _, p := range s.Ports {
+				for _, addr := range slices.Concat(s.ClusterIPs, s.ExternalIPs, s.IngressIPs) {
+					at := hnsmodel.Frontend{Addr: addr, Protocol: p.Protocol, Port: p.Port}
+					services[at] = append(services[at], s)
+				}
+				if at := (hnsmodel.Frontend{Protocol: p.Protocol, Port: p.NodePort}); p.NodePort != 0 {
+					services[at] = append(services[at], s)
+				}
+			}
+		}
+		for _, slice := range v.EndpointSlices.Items {
+			key := [2]string{slice.Namespace, slice.Service}
+			slicesOf[key] = append(slicesOf[key], slice)
+		}
+	})
+	return func(at hnsmodel.Frontend) (_ []*kube.Service, endpointSlices []*kube.EndpointSlice) {
+		build()
+		for _, s := range services[at] {
+			endpointSlices = append(endpointSlices, slicesOf[[2]string{s.Namespace, s.Name}]...)
+		}
+		return services[at], endpointSlices
+	}
+}
+
 // balance follows a packet through the node's load balancer and on to each backend.
 func (w *walk) balance(n *state.NodeView, f flow, to hnsmodel.Frontend) bool {
-	want, found := n.Program().At(to), n.Index().LoadBalancers(to)
+	want, found := n.ProgramFor(w.serving(to)).At(to), n.Index().LoadBalancers(to)
 	if len(found) == 0 {
 		return w.noBalancer(n, to, want)
 	}
@@ -118,10 +149,8 @@ func (w *walk) backend(n *state.NodeView, f flow, lb *hnsmodel.LoadBalancer, id 
 
 func (w *walk) isNodePort(to hnsmodel.Frontend) bool {
 	const first, last = 30000, 32767
-	hasPort := func(s *kube.Service) bool {
-		return slices.ContainsFunc(s.Ports, func(p kube.ServicePort) bool { return p.NodePort == to.Port && p.Protocol == to.Protocol })
-	}
-	return to.Protocol != hnsmodel.ICMP && to.Port != 0 && (first <= to.Port && to.Port <= last || slices.ContainsFunc(w.view.Services.Items, hasPort))
+	services, _ := w.serving(hnsmodel.Frontend{Protocol: to.Protocol, Port: to.Port})
+	return to.Protocol != hnsmodel.ICMP && (first <= to.Port && to.Port <= last || len(services) > 0)
 }
 
 // arriveAtNode follows a packet that has reached a node's own address.
@@ -155,7 +184,8 @@ func (w *walk) fromLinuxToService(from sender, to hnsmodel.Frontend) {
 		return
 	}
 	s = w.at(from.machine, "Service", service.Pos)
-	switch want := kubeproxy.Expect(kubeproxy.Input{Services: []*kube.Service{service}, EndpointSlices: v.EndpointSlices.Items}).At(to); {
+	services, endpointSlices := w.serving(to)
+	switch want := kubeproxy.Expect(kubeproxy.Input{Services: services, EndpointSlices: endpointSlices}).At(to); {
 	case want == nil:
 		s.stop("Service %s does not serve %v", service.Key(), to)
 	case want.Uncertain:

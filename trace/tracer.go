@@ -22,6 +22,7 @@ type Tracer struct {
 	findings map[findingKey][]*rules.Finding
 	pods     func() map[netip.Addr]*kube.Pod
 	services func() map[netip.Addr]*kube.Service
+	serving  func(hnsmodel.Frontend) ([]*kube.Service, []*kube.EndpointSlice)
 }
 
 // findingKey files a finding under its node, which is "" for the cluster, and under each of its subjects and none.
@@ -63,6 +64,7 @@ func New(v *state.View, report *rules.Report) *Tracer {
 		}
 		return services
 	})
+	t.serving = indexFrontends(v)
 	return t
 }
 
