@@ -30,7 +30,7 @@ func Read(t Text) (lines int, b *block.Block) {
 		return 0, nil
 	}
 	for _, read := range []reader{
-		readSubnetEnv, readKubectlTable, readDescription, readHNSDiag, readPortRanges, readTable,
+		readSubnetEnv, readKubectlTable, readNodeRows, readDescription, readHNSDiag, readPortRanges, readTable,
 		readIPConfig, readRoutePrint, readList, readAliases, readFact,
 	} {
 		if lines, b = read(t); lines > 0 {

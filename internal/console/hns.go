@@ -50,6 +50,16 @@ func hnsObjects(t Text, records []record, whole bool) *block.Block {
 	return b
 }
 
+// hnsNetworks marks as hidden the subnets that a selection of properties leaves out.
+func hnsNetworks(t Text, records []record, whole bool) *block.Block {
+	for i, r := range records {
+		if !r.has("subnets", "ipams", "addressprefix") {
+			records[i] = append(r, field{key: "subnets", value: "{System.Object[]}", line: r[len(r)-1].line})
+		}
+	}
+	return hnsObjects(t, records, whole)
+}
+
 var guid = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`)
 })

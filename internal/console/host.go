@@ -1,6 +1,7 @@
 package console
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net"
@@ -14,6 +15,7 @@ import (
 	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/host"
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/logscan"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
@@ -239,8 +241,12 @@ func readSubnetEnv(t Text) (int, *block.Block) {
 	if end == 0 {
 		return 0, nil
 	}
-	env, _ := flannelcfg.ParseSubnetEnv(t.File, text, source.FromLine(t.Lines[0].Number)) // Validate repeats its problems
-	if len(env.Networks) == 0 && !env.Subnet.IsValid() {
+	origin := source.FromLine(t.Lines[0].Number)
+	if end == 1 { // inline code loses its line breaks
+		text, origin = bytes.ReplaceAll(text, []byte(" FLANNEL_"), []byte("\nFLANNEL_")), source.OnLine(t.Lines[0].Number)
+	}
+	env, _ := flannelcfg.ParseSubnetEnv(t.File, text, origin) // Validate repeats its problems
+	if len(env.Networks) == 0 && !env.Subnet.IsValid() || logscan.IsMasked(string(text)) {
 		return end, nil // other variables, or a template
 	}
 	b := t.block("subnet.env")

@@ -26,13 +26,18 @@ func dottedField(line string) (label, value string, ok bool) {
 }
 
 func isDotted(line string) bool {
-	return strings.Contains(line, ". . .") && strings.Contains(line, ":")
+	return strings.Contains(line, ". . .") && strings.Contains(line, ":") || strings.Contains(line, " . :")
+}
+
+// isTitle knows "Windows IP Configuration" by the two words that every language keeps.
+func isTitle(line string) bool {
+	return len(line) < 60 && strings.Contains(line, "Windows") && strings.Contains(line, "IP") && !strings.Contains(line, ":")
 }
 
 // beginsSection reports whether line i is a heading with ipconfig's fields under it.
 func (t Text) beginsSection(i int) bool {
 	body := t.skipBlank(i + 1)
-	return t.at(i) != "" && !isDotted(t.at(i)) && body <= i+2 && len(t.at(i)) < 200 && !strings.Contains(t.at(i), ": ") &&
+	return t.at(i) != "" && !isDotted(t.at(i)) && body <= i+4 && len(t.at(i)) < 200 && !strings.Contains(t.at(i), ": ") &&
 		(isDotted(t.at(body)) || strings.Contains(t.at(body), ":") && isDotted(t.at(body+1)))
 }
 
@@ -40,19 +45,25 @@ var adapterHeading = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(vEthernet .*?)\s*:$|^(?:.*?(?:[Aa]dapter|适配器|アダプター|어댑터)|.*?Ethernet) (.+?)\s*:$|^(.*):$`)
 })
 
+// skipBanners passes over the three lines with which each compartment opens.
+func (t Text) skipBanners(i int) int {
+	for strings.HasPrefix(t.at(i), "====") && strings.HasPrefix(t.at(i+2), "====") {
+		i = t.skipBlank(i + 3)
+	}
+	return i
+}
+
 func readIPConfig(t Text) (int, *block.Block) {
-	if !t.beginsSection(0) {
+	titled, start := isTitle(t.at(0)), 0
+	if titled && !t.beginsSection(0) { // without /all, the title has no fields
+		start = t.skipBanners(t.skipBlank(1))
+	}
+	if !t.beginsSection(start) {
 		return 0, nil
 	}
 	b, end := t.windowsBlock("ipconfig output"), 0
 	info := &b.Node.Host
-	for i := 0; ; i = t.skipBlank(end) {
-		for strings.HasPrefix(t.at(i), "====") && strings.HasPrefix(t.at(i+2), "====") { // a compartment's banner
-			i = t.skipBlank(i + 3)
-		}
-		if !t.beginsSection(i) {
-			break
-		}
+	for i := start; t.beginsSection(i); i = t.skipBanners(t.skipBlank(end)) {
 		heading, body := t.at(i), t.skipBlank(i+1)
 		for end = body; t.at(end) != "" && (strings.Contains(t.at(end), ":") || Indent(t.Lines[end].Text) > 8 || parseAddr(t.at(end)).IsValid()); {
 			end++
@@ -70,7 +81,11 @@ func readIPConfig(t Text) (int, *block.Block) {
 		if m := adapterHeading().FindStringSubmatch(heading); m != nil {
 			name = m[1] + m[2] + m[3]
 		}
-		t.readAdapter(info, host.Adapter{Name: name, Pos: t.pos(i)}, body, end)
+		// Under Docker a pod's adapter may be named like the host's; its DNS suffix gives it away.
+		_, namedAsPod := host.PodNetwork(name)
+		if namedAsPod || !slices.ContainsFunc(t.Lines[body:end], func(l block.Line) bool { return strings.Contains(l.Text, ".svc.") }) {
+			t.readAdapter(info, host.Adapter{Name: name, Pos: t.pos(i)}, body, end)
+		}
 	}
 	isHosts := slices.ContainsFunc(info.Adapters.Items, func(a host.Adapter) bool {
 		_, isPod := host.PodNetwork(a.Name)
@@ -79,7 +94,7 @@ func readIPConfig(t Text) (int, *block.Block) {
 	if !isHosts {
 		info.Name = source.Fact[string]{} // a pod's name
 	}
-	info.Adapters.Complete = isHosts && !t.elided(end)
+	info.Adapters.Complete = isHosts && titled && !t.elided(end) // an excerpt begins at the adapter that matters
 	info.Addresses.Complete = info.Adapters.Complete
 	return end, b
 }

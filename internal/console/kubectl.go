@@ -61,6 +61,21 @@ func readKubectlTable(t Text) (int, *block.Block) {
 	return end, b
 }
 
+// readNodeRows reads rows of "kubectl get nodes -o wide" that grep or a person took from under their heading.
+func readNodeRows(t Text) (int, *block.Block) {
+	if !strings.Contains(t.at(0), "Ready") {
+		return 0, nil
+	}
+	b, end := t.block("kubectl table"), 0
+	for ; ; end++ {
+		cells := strings.Fields(t.at(end))
+		if len(cells) < 10 || !strings.Contains(cells[1], "Ready") || !parseAddr(cells[5]).IsValid() ||
+			!nodeRow(&b.OnCluster().Objects, kube.Meta{Name: cells[0], Pos: t.pos(end)}, cells[1:]) {
+			return end, b
+		}
+	}
+}
+
 func nodeRow(o *kube.Objects, meta kube.Meta, cells []string) bool {
 	if len(cells) < 4 || kube.ParseVersion(cells[3]) == 0 {
 		return false

@@ -82,14 +82,14 @@ func (t Text) readRecord(i int) (r record, next int) {
 
 func readList(t Text) (int, *block.Block) {
 	first, end := t.readRecord(0)
-	form := formOf(first)
+	form := t.formOf(first)
 	if form == nil {
 		return 0, nil
 	}
 	records := []record{first}
 	for {
 		r, next := t.readRecord(t.skipBlank(end))
-		if other := formOf(r); other == nil || other.kind != form.kind {
+		if other := t.formOf(r); other == nil || other.kind != form.kind {
 			return end, form.read(t, records, !t.elided(end))
 		}
 		records, end = append(records, r), next
@@ -109,7 +109,7 @@ func readTable(t Text) (int, *block.Block) {
 	for i, name := range names {
 		heading[i].key = name
 	}
-	form := formOf(heading)
+	form := t.formOf(heading)
 	if form == nil || len(names) != len(spans) {
 		return 0, nil
 	}
@@ -149,7 +149,7 @@ type form struct {
 	read func(t Text, records []record, whole bool) *block.Block
 }
 
-func formOf(r record) *form {
+func (t Text) formOf(r record) *form {
 	switch {
 	case len(r) < 2:
 		return nil
@@ -165,8 +165,8 @@ func formOf(r record) *form {
 		return &form{"endpoints", hnsObjects}
 	case r.has("references", "hostcomputeendpoints", "frontendvips"):
 		return &form{"load balancers", hnsObjects}
-	case r.has("subnets", "ipams", "managementip") && r.has("name") && r.has("id", "type"), r.has("name") && r.has("type") && r.has("id", "addressprefix") && len(r) <= 5:
-		return &form{"networks", hnsObjects}
+	case r.has("name") && (r.has("subnets", "ipams", "managementip") || r.has("type") && r.has("id", "addressprefix") && len(r) <= 5 || strings.HasPrefix(t.Command, "get-hnsnetwork")):
+		return &form{"networks", hnsNetworks}
 	case r.has("id") && r.has("compartmentid", "namespaceid"):
 		return &form{"namespaces", hnsObjects}
 	}

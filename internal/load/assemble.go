@@ -3,17 +3,22 @@ package load
 import (
 	"cmp"
 	"math"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
 
 const (
 	// apart is how far two pasted logs may lie in time and still be compared. Time zones account for less.
 	apart = 36 * time.Hour
+	// commentsApart is the same for the dates of two comments, since an answer takes days.
+	commentsApart = 14 * 24 * time.Hour
 	// maxCandidates bounds the search for a block's machine, so that a huge paste takes linear time.
 	maxCandidates = 64
 )
@@ -63,6 +68,7 @@ func assemble(sources []*loaded) *state.State {
 	main := &a.clusters[0].State
 	var others []*state.State
 	for _, c := range a.clusters {
+		c.nameByDescription()
 		for _, m := range c.machines {
 			current, earlier := m.build()
 			if others = append(others, earlier...); m.isPasted() && m.isStranger(&c.Cluster) {
@@ -123,22 +129,69 @@ func (a *assembler) place(it *item) {
 			}
 		}
 	}
-	for i := len(home.machines) - 1; found == nil && i >= max(len(home.machines)-maxCandidates, 0); i-- {
-		m := home.machines[i]
-		if len(m.items) == 0 || a.named[m.name] == m || m.excludes(&id, pasted) {
-			continue
-		}
-		if last := m.items[len(m.items)-1]; !pasted || last.file == it.file && last.passage == it.passage || !m.isFar(&id) {
-			found = m
-			home.machines = append(slices.Delete(home.machines, i, i+1), m)
-		}
-	}
 	if found == nil {
-		found = newMachine()
-		home.machines = append(home.machines, found)
+		found = a.unlinked(home, it, &id)
+	}
+	if pasted {
+		found.forgetOldLease(it, &id)
 	}
 	found.absorb(&id)
 	found.items = append(found.items, it)
+}
+
+// unlinked returns the machine for a block that names none: of those that nothing
+// sets it apart from, one that it agrees with, or else the latest, or else a new one.
+func (a *assembler) unlinked(home *cluster, it *item, id *identity) *machine {
+	pasted, best := it.file.pasted, -1
+	for i := len(home.machines) - 1; i >= max(len(home.machines)-maxCandidates, 0); i-- {
+		m := home.machines[i]
+		if len(m.items) == 0 || a.named[m.name] == m || m.excludes(id, pasted) {
+			continue
+		}
+		last := m.items[len(m.items)-1]
+		near := !pasted || last.aside == it.aside && (last.file == it.file && last.passage == it.passage || !m.isFar(id))
+		if near && (best < 0 || m.fits(id) && !home.machines[best].fits(id)) {
+			best = i
+		}
+	}
+	found := newMachine()
+	if best >= 0 {
+		found = home.machines[best]
+		home.machines = slices.Delete(home.machines, best, best+1)
+	}
+	home.machines = append(home.machines, found)
+	return found
+}
+
+// forgetOldLease drops the saved addresses that were right when they were pasted,
+// once a later passage shows another subnet. Nothing says that they are still on the disk.
+func (m *machine) forgetOldLease(it *item, id *identity) {
+	if !differ(m.subnet, id.subnet) || !m.subnet.Contains(m.saved) {
+		return
+	}
+	m.items = slices.DeleteFunc(m.items, func(old *item) bool {
+		return old.file == it.file && old.passage < it.passage && len(old.Node.Signals) == 0 && m.subnet.Contains(identify(old).saved)
+	})
+	m.saved = netip.Addr{}
+	delete(m.single, "sourceVip.json")
+	delete(m.single, "subnet.env")
+}
+
+// nameByDescription gives a paste's one Windows machine, if it shows no name, address
+// or subnet of its own, the name of the one Windows Node that the paste describes in full.
+func (c *cluster) nameByDescription() {
+	nodes := slices.DeleteFunc(slices.Clone(c.Cluster.Nodes.Items), func(n *kube.Node) bool { return n.OS == source.Linux })
+	if len(c.machines) != 1 || len(nodes) != 1 || nodes[0].Partial || nodes[0].OS != source.Windows {
+		return
+	}
+	m := c.machines[0]
+	if len(m.items) == 0 || m.name != "" || m.address.IsValid() || m.subnet.IsValid() || m.os != source.Windows && m.single["sourceVip.json"] == "" {
+		return
+	}
+	pods := netip.PrefixFrom(nodes[0].PodCIDR().Addr(), widestUsualRange)
+	if first := m.items[0]; first.file.name == nodes[0].Pos.File && first.aside == 0 && pods.Contains(m.saved) {
+		first.Node.Name = nodes[0].Name
+	}
 }
 
 func (m *machine) isPasted() bool {
@@ -150,10 +203,19 @@ func (m *machine) isPasted() bool {
 func (m *machine) build() (current *state.Node, earlier []*state.State) {
 	items := lastRuns(m.items)
 	times, newest := itemTimes(items)
+	var lastPosted time.Time
+	for _, it := range items {
+		if it.posted.After(lastPosted) {
+			lastPosted = it.posted
+		}
+	}
 	current = m.node
 	old := map[time.Duration]*state.Node{}
 	for i, it := range items {
 		age := newest.Sub(times[i])
+		if since := lastPosted.Sub(it.posted); !it.posted.IsZero() && since > commentsApart && (it.Time == 0 || age > apart) {
+			age = since
+		}
 		if !it.file.pasted || age <= apart {
 			mergeNode(current, it.Node)
 			continue

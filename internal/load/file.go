@@ -48,6 +48,9 @@ type item struct {
 	voice voice
 	// passage counts the stretches of prose before the block.
 	passage int
+	// session is the machine that a remote PowerShell prompt names.
+	session string
+	setting
 }
 
 func (l *loaded) newFile(e entry) *file {

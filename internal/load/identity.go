@@ -16,6 +16,9 @@ import (
 	"github.com/hnskit/hnskit/state"
 )
 
+// widestUsualRange is the prefix length within which two pod addresses may be one cluster's.
+const widestUsualRange = 14
+
 // identity is what tells one machine's blocks from another's.
 type identity struct {
 	name    string
@@ -47,6 +50,12 @@ func identify(it *item) identity {
 	id.saved = cmp.Or(proxy.SourceVIP.Value, n.Proxy.LaunchVIP.Value, n.SourceVIP.Content.VIP().Value)
 	if it.file.pasted { // between files, a wrong host name is a fault to find
 		id.name = cmp.Or(id.name, proxy.Hostname.Value, strings.ToLower(n.Host.Name.Value))
+	}
+	if it.session != "" {
+		id.single["session"] = it.session
+	}
+	if it.onLinux && it.file.pasted {
+		id.os = cmp.Or(id.os, source.Linux)
 	}
 	if ranges := state.ParseRanges(proxy.ClusterCIDR, ""); len(ranges) > 0 {
 		id.podRange = ranges[0].Prefix
@@ -143,9 +152,13 @@ func (id *identity) excludes(other *identity, pasted bool) bool {
 	return differ(id.address, other.address) || !sameMachine && differ(id.subnet, other.subnet) || contradicts(id, other) || contradicts(other, id)
 }
 
+// fits reports whether one's saved address lies in the other's subnet.
+func (id *identity) fits(other *identity) bool {
+	return id.subnet.Contains(other.saved) || other.subnet.Contains(id.saved)
+}
+
 // isFar reports whether the two use pod addresses that are unlikely to be one cluster's.
 func (id *identity) isFar(other *identity) bool {
-	const widestUsualRange = 14
 	mine, theirs := cmp.Or(id.subnet.Addr(), id.saved), cmp.Or(other.subnet.Addr(), other.saved)
 	pods := cmp.Or(id.podRange, other.podRange, netip.PrefixFrom(mine, widestUsualRange))
 	return mine.IsValid() && theirs.IsValid() && pods.Contains(mine) != pods.Contains(theirs)

@@ -14,6 +14,9 @@ import (
 // lineBuffer is how much of a line is read, unless it is JSON. The rest is passed over.
 const lineBuffer = 256 << 10
 
+// maxWrappers is how many prefixes one line may have, as in a quoted container log.
+const maxWrappers = 3
+
 // lines reads text line by line, and takes off what wraps each: quoting, colour
 // codes and the prefixes of container logs.
 type lines struct {
@@ -22,6 +25,7 @@ type lines struct {
 	text   []byte
 	// wrapped says that something was taken off the line; long, that its end is still unread.
 	wrapped, long bool
+	quoted        bool
 	again         bool
 	err           error
 }
@@ -46,10 +50,18 @@ func (l *lines) next() bool {
 	if l.text = raw; !l.long {
 		l.text = bytes.TrimRight(raw, "\r\n")
 	}
-	if l.wrapped = false; len(l.text) > 0 && l.text[0] != 'I' {
+	l.wrapped, l.quoted = false, false
+	for range maxWrappers {
 		before := len(l.text)
-		l.text = unwrap(l.text)
-		l.wrapped = len(l.text) != before
+		if before == 0 || l.text[0] == 'I' {
+			break
+		}
+		l.text = unquote(l.text)
+		l.quoted = l.quoted || len(l.text) != before
+		if l.text = unwrap(l.text); len(l.text) == before {
+			break
+		}
+		l.wrapped = true
 	}
 	return true
 }
@@ -67,10 +79,17 @@ func (l *lines) unread() { l.again = true }
 
 var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
 
-func unwrap(line []byte) []byte {
-	for len(line) > 0 && line[0] == '>' && !isCommand(line[1:]) {
-		line = bytes.TrimPrefix(line[1:], []byte(" "))
+func unquote(line []byte) []byte {
+	for {
+		rest, ok := bytes.CutPrefix(bytes.TrimLeft(line, " "), []byte(">"))
+		if !ok || isCommand(rest) {
+			return line
+		}
+		line = bytes.TrimPrefix(rest, []byte(" "))
 	}
+}
+
+func unwrap(line []byte) []byte {
 	if rest, ok := bytes.CutPrefix(line, []byte("[pod/")); ok { // kubectl logs --prefix
 		_, line, _ = bytes.Cut(rest, []byte("] "))
 	}

@@ -21,12 +21,16 @@ type prompt struct {
 	os             source.OS
 	// node is the machine that the output describes, if that is known.
 	node string
+	// session is the machine that a remote PowerShell prompt names, by any name or address.
+	session string
+	// bare commands have no prompt, and may be a request to run them.
+	bare bool
 	// filtered output proves no absence.
 	filtered bool
 }
 
 var promptForm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(?:\[([\w.-]+)\]: )?(PS(?: [^<>|]{1,200})?|[A-Za-z]:\\[^<>|]{0,200})> ?|\[?[\w.-]+@([\w.-]+)[: ][^$#]{0,200}[$#](?: |$)|\$ |[>#%❯] ?(kubectl |Get-|hnsdiag ))(.*)$`)
+	return regexp.MustCompile(`^(?:(?:\[([\w.-]+)\]: )?(PS(?: [^<>|]{1,200})?|[A-Za-z]:\\[^<>|]{0,200})> ?|\[?[\w.-]+@([\w.-]+)[: ][^$#]{0,200}[$#](?: |$)|\$ |[>#%❯] ?(kubectl |kubeadm init |sudo |cat /|Get-|hnsdiag ))(.*)$`)
 })
 
 // bareCommands are typed without a prompt often enough to be known as commands.
@@ -40,7 +44,9 @@ func readPrompt(line []byte) (prompt, bool) {
 		return prompt{}, false
 	}
 	if slices.ContainsFunc(bareCommands, isBare) && !isSentence(string(line)) {
-		return newPrompt(string(line)), true
+		c := newPrompt(string(line))
+		c.bare = true
+		return c, true
 	}
 	if !bytes.ContainsAny(line[:min(len(line), 250)], ">$#%❯") {
 		return prompt{}, false
@@ -50,12 +56,15 @@ func readPrompt(line []byte) (prompt, bool) {
 		return prompt{}, false
 	}
 	c := newPrompt(string(m[4]) + string(m[5]))
+	c.session, c.bare = strings.ToLower(string(m[1])), len(m[4]) > 0 && line[0] == '>'
 	switch remote := strings.Contains(c.command, "kubectl"); {
 	case remote:
 	case len(m[2]) > 0 && !bytes.Contains(m[2], []byte(" /")):
 		c.os = source.Windows
 	case len(m[3]) > 0:
 		c.os, c.node = source.Linux, strings.ToLower(string(m[3]))
+	case len(m[2]) == 0 && c.shows(" /run/flannel/subnet.env"):
+		c.os = source.Linux
 	}
 	return c, true
 }

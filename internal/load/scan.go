@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/hnskit/hnskit/internal/block"
@@ -16,6 +18,9 @@ import (
 
 // maxPending is how many lines of console output are read together.
 const maxPending = 20_000
+
+// maxPrefix is how far into a line a log header may stand.
+const maxPrefix = 160
 
 // scanner cuts a file into log records, JSON and YAML documents, console output and prose.
 type scanner struct {
@@ -38,12 +43,9 @@ type scanner struct {
 	failures   []failure
 	// unproven items are complete only if the file turns out not to be a paste.
 	unproven []*item
-}
-
-// record is a log line that may go on in the next lines, where a console wrapped it.
-type record struct {
-	number, width, lastWidth int
-	text                     []byte
+	// quoted holds the numbers of a small file's quoted lines; wrapped says that any line had a prefix.
+	quoted  map[int]bool
+	wrapped bool
 }
 
 func (f *file) scan(text io.Reader, raw []byte, bufferSize int) {
@@ -54,7 +56,7 @@ func (f *file) scan(text io.Reader, raw []byte, bufferSize int) {
 		}
 		return
 	}
-	s := &scanner{file: f, lines: &lines{in: in}, logs: logscan.New(f.name), raw: raw}
+	s := &scanner{file: f, lines: &lines{in: in}, logs: logscan.New(f.name), raw: raw, quoted: map[int]bool{}}
 	for s.lines.next() {
 		s.line(s.lines.text)
 	}
@@ -71,29 +73,48 @@ func errUnmarked(line int) error {
 }
 
 func (s *scanner) line(text []byte) {
+	if s.raw != nil {
+		s.notePrefixes()
+	}
 	if h, ok := logscan.ReadHeader(text); ok {
-		s.logLine(text, h)
+		s.logLines(text, h, 0, 0)
 		return
 	}
 	trimmed := bytes.TrimLeft(text, " \t\u00a0")
 	if h, ok := logscan.ReadHeader(trimmed); ok {
-		s.logLine(trimmed, h)
+		s.logLines(trimmed, h, indentOf(text), 0)
 		return
+	}
+	if !s.lines.long {
+		trimmed = bytes.TrimRight(trimmed, " \t")
+	}
+	if code, ok := inlineCode(trimmed); ok {
+		text, trimmed = code, code
 	}
 	command, isPrompt := readPrompt(trimmed)
 	isFence := bytes.HasPrefix(trimmed, []byte("```")) || bytes.HasPrefix(trimmed, []byte("~~~"))
-	if !isPrompt && !isFence && s.continues(text) {
+	at := -1
+	if !isPrompt && !isFence && !jsonread.Opens(trimmed) {
+		at = logscan.FindHeader(trimmed, maxPrefix)
+	}
+	if !isPrompt && !isFence && at < 0 && s.continues(text) {
 		return
 	}
 	s.endRecord()
-	switch at := logscan.FindHeader(trimmed); {
+	switch {
 	case isPrompt:
 		s.beginCommand(command)
 	case isFence:
 		s.fence(string(trimmed))
-	case at >= 0 && !bytes.ContainsAny(trimmed[:at], "`"):
+	case at >= 0:
 		h, _ := logscan.ReadHeader(trimmed[at:])
-		s.logLine(trimmed[at:], h)
+		s.logLines(withoutMarkup(trimmed[at:]), h, indentOf(text), at)
+	case logscan.IsJSONRecord(trimmed):
+		s.readPending()
+		s.printed = true
+		s.logs.JSONRecord(s.lines.number, trimmed)
+	case isContinued(trimmed):
+		s.logs.Text(s.lines.number, s.wholeCommand(string(trimmed)))
 	case jsonread.Opens(trimmed) && !s.insideValue(text):
 		s.readJSON(trimmed)
 	case bytes.HasSuffix(trimmed, []byte("Config [{")): // KubeCluster.ps1 prints what it generates
@@ -113,72 +134,48 @@ func (s *scanner) line(text []byte) {
 	}
 }
 
+// inlineCode returns the content of a line that is all inline code, or that opens some.
+func inlineCode(line []byte) ([]byte, bool) {
+	code, ok := bytes.CutPrefix(line, []byte("`"))
+	code = bytes.TrimSpace(bytes.TrimSuffix(code, []byte("`")))
+	return code, ok && len(code) > 0 && !bytes.Contains(line[1:len(line)-1], []byte("`"))
+}
+
+func (s *scanner) notePrefixes() {
+	if s.wrapped = s.wrapped || s.lines.wrapped; s.lines.quoted {
+		s.quoted[s.lines.number] = true
+	}
+}
+
+// isContinued reports whether a command line of interest goes on in the next line.
+func isContinued(line []byte) bool {
+	n := len(line)
+	return n > 2 && line[n-2] == ' ' && bytes.ContainsAny(line[n-1:], "\\`^") && (bytes.Contains(line, []byte("kubeadm ")) || bytes.Contains(line, []byte("kube-proxy")))
+}
+
+// wholeCommand joins the lines of a command that a shell's continuation marks divide.
+func (s *scanner) wholeCommand(command string) string {
+	for len(command) < 8<<10 && isContinued([]byte(command)) && s.lines.next() {
+		command = command[:len(command)-1] + string(bytes.TrimSpace(s.lines.text))
+	}
+	return command
+}
+
 // insideValue reports whether an indented line continues a value of "kubectl describe".
 func (s *scanner) insideValue(text []byte) bool {
 	return len(s.pending) > 0 && text[0] == ' ' && strings.HasSuffix(s.pending[len(s.pending)-1].Text, ":") && strings.Contains(s.pending[len(s.pending)-1].Text, ".io/")
 }
 
-func (s *scanner) logLine(text []byte, h logscan.Header) {
-	s.endRecord()
-	s.readPending()
-	s.printed = true
-	// A console wraps at its width. Only an error's end matters enough to guess at a width that is not a usual one.
-	width := len(text)
-	usualWidth := width >= 78 && width <= 81 || width >= 118 && width <= 121 || s.record.width > 0 && width >= s.record.width-1 && width <= s.record.width
-	openQuote := h.Level == 0 && text[width-1] != '"'
-	if width >= 78 && width <= 260 && (usualWidth || h.Level == 'E' || h.Level == 'F' || openQuote || s.nextIsAsWide(width)) {
-		s.record.number, s.record.lastWidth, s.record.text = s.lines.number, width, append(s.record.text[:0], text...)
-		return
-	}
-	s.logs.Record(s.lines.number, text, h)
-}
-
-// nextIsAsWide reports whether the next line has no header and fills the same width.
-func (s *scanner) nextIsAsWide(width int) bool {
-	in := s.lines.in
-	next, _ := in.Peek(min(width+2, in.Buffered())) // no more than is buffered, so the current line stays valid
-	if len(next) <= width || next[width] != '\n' && next[width] != '\r' || bytes.IndexByte(next[:width], '\n') >= 0 {
-		return false
-	}
-	_, isRecord := logscan.ReadHeader(next)
-	return !isRecord
-}
-
-// continues adds a line to the open record if it can be the rest of it.
-func (s *scanner) continues(text []byte) bool {
-	r := &s.record
-	if r.number == 0 || len(bytes.TrimSpace(text)) == 0 || len(text) > r.lastWidth+1 || jsonread.Opens(text) && len(text) < 3 || len(r.text) > 8<<10 {
-		return false
-	}
-	if r.lastWidth < r.width {
-		r.text = append(r.text, ' ') // the space at the break was trimmed
-	}
-	if r.text = append(r.text, text...); len(text) >= r.lastWidth-1 {
-		r.width, r.lastWidth = max(r.width, r.lastWidth, len(text)), len(text)
-	} else {
-		s.endRecord()
-	}
-	return true
-}
-
-func (s *scanner) endRecord() {
-	if r := &s.record; r.number != 0 {
-		h, _ := logscan.ReadHeader(r.text)
-		s.logs.Record(r.number, r.text, h)
-		r.number = 0
-	}
-}
-
 func (s *scanner) beginCommand(c prompt) {
 	s.readPending()
-	if r := s.prompt.listsHNS(); r != anything && !s.printed {
+	if r := s.prompt.listsHNS(); r != anything && !s.printed && !s.prompt.bare && !c.bare {
 		s.emit(emptyHNS(r, source.Pos{File: s.name, Line: s.prompt.line}))
 	}
 	s.endSection()
 	c.line = s.lines.number
 	s.prompt, s.printed = c, false
 	s.separators++
-	s.logs.Text(c.line, c.typed)
+	s.logs.Text(c.line, s.wholeCommand(c.typed))
 }
 
 func (s *scanner) fence(line string) {
@@ -191,7 +188,7 @@ func (s *scanner) fence(line string) {
 	if opening {
 		s.separators++
 	}
-	if inline := strings.Trim(line, "`~"); len(inline) > 20 { // text on the fence's own line
+	if inline := strings.Trim(line, "`~ \t\u00a0"); (len(inline) > 20 || jsonread.Opens([]byte(inline))) && !strings.Contains(inline, line[:3]) { // text on the fence's own line
 		if strings.HasSuffix(line, "```") {
 			s.thread.toggleFence()
 		}
@@ -216,13 +213,13 @@ func (s *scanner) emit(b *block.Block) *item {
 	s.prompt.apply(b)
 	s.printed = true
 	it := s.add(b)
-	it.voice, it.passage = s.thread.speak(), len(s.passages)
+	it.voice, it.passage, it.session, it.setting = s.thread.speak(), len(s.passages), s.prompt.session, s.thread.setting
 	return it
 }
 
 // readPending reads the lines that were neither log records nor documents.
 func (s *scanner) readPending() {
-	pending := s.pending
+	pending := singleSpaced(s.pending)
 	s.pending = s.pending[:0]
 	errorStart := 0
 	for i := 0; i < len(pending); {
@@ -234,19 +231,59 @@ func (s *scanner) readPending() {
 			errorStart = i
 			continue
 		}
-		i++
-		if strings.TrimSpace(line.Text) == "" {
+		if taken = s.eventLog(pending[i:]); taken > 0 {
+			i += taken
 			continue
 		}
-		if strings.Contains(line.Text, "FullyQualifiedErrorId") {
+		line.Text, taken = s.unbroken(pending[i:])
+		i += taken
+		switch text := strings.TrimSpace(line.Text); {
+		case text == "":
+			continue
+		case text == "Events:": // one object's
+			s.flushLogs()
+		case strings.Contains(text, "FullyQualifiedErrorId"):
 			s.logs.PowerShellError(pending[max(errorStart, i-12):i])
 			errorStart = i
-		} else if !s.logs.Text(line.Number, strings.Trim(line.Text, "`")) && s.isProse(line.Text) {
-			s.prose(line)
-			continue
+		case s.logs.Text(line.Number, text):
+		default:
+			if i >= 2 {
+				line.Text = withAuthor(pending[i-2].Text, line.Text)
+			}
+			if s.isProse(line.Text) {
+				s.prose(line)
+				continue
+			}
 		}
 		s.printed = true
 	}
+}
+
+// singleSpaced removes the blank lines that some terminals and editors put after every line.
+func singleSpaced(lines []block.Line) []block.Line {
+	isBlank := func(line block.Line) bool { return strings.TrimSpace(line.Text) == "" }
+	gap, last := len(lines), -1
+	for i, line := range lines {
+		if isBlank(line) {
+			continue
+		}
+		if last >= 0 {
+			gap = min(gap, i-last-1)
+		}
+		if last = i; gap == 0 {
+			break
+		}
+	}
+	if gap == 0 || gap == len(lines) {
+		return lines
+	}
+	var kept []block.Line
+	for i := 0; i < len(lines); i++ {
+		if kept = append(kept, lines[i]); !isBlank(lines[i]) {
+			i += gap
+		}
+	}
+	return kept
 }
 
 func (s *scanner) consoleBlock(b *block.Block, taken []block.Line) {
@@ -269,10 +306,11 @@ func (s *scanner) consoleBlock(b *block.Block, taken []block.Line) {
 
 // isProse tells a person's words from a caption or a program's chatter, across which a log goes on.
 func (s *scanner) isProse(text string) bool {
+	text = strings.TrimSpace(text)
 	if _, ok := commentAuthor(text); ok {
 		return true
 	}
-	return !s.thread.inFence && (isSentence(text) || isNewcomer(text))
+	return readCaption(text) != noCaption || isAfterthought(text) || !s.thread.inFence && (isSentence(text) || isNewcomer(text))
 }
 
 func (s *scanner) prose(line block.Line) {
@@ -287,6 +325,7 @@ func (s *scanner) prose(line block.Line) {
 
 // finish decides what could not be decided before the whole file was seen.
 func (s *scanner) finish() {
+	slices.SortStableFunc(s.items, func(a, b *item) int { return a.Pos.Line - b.Pos.Line })
 	sections := len(s.items)
 	s.pasted = s.thread.changes > 0 || len(s.passages) > 0 && sections > 1 || s.separators > 1 && (sections > 1 || s.thread.fences > 0)
 	s.pasted = s.pasted && s.role == anything
@@ -298,4 +337,27 @@ func (s *scanner) finish() {
 	for _, it := range s.unproven {
 		it.Incomplete()
 	}
+	s.dropQuotations()
+}
+
+// dropQuotations removes what a reply quotes from an earlier voice, so that it is not taken as the replier's own.
+func (s *scanner) dropQuotations() {
+	type content struct {
+		kind           string
+		address, saved netip.Addr
+		subnet         netip.Prefix
+	}
+	first := map[content]voice{}
+	s.items = slices.DeleteFunc(s.items, func(it *item) bool {
+		if it.Node == nil || len(s.quoted) == 0 {
+			return false
+		}
+		id := identify(it)
+		key := content{it.Kind, id.address, id.saved, id.subnet}
+		speaker, seen := first[key]
+		if !seen {
+			first[key] = it.voice
+		}
+		return seen && speaker != it.voice && s.quoted[it.Pos.Line] && key != content{kind: it.Kind}
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/internal/console"
 	"github.com/hnskit/hnskit/internal/jsonread"
+	"github.com/hnskit/hnskit/internal/logscan"
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
@@ -89,6 +90,7 @@ func (s *scanner) gatherJSON(first []byte) (text []byte, more io.Reader) {
 			return append(text, line...), l.rest(endsJSON)
 		}
 		text = append(text, line[:nesting.feed(line)]...)
+		s.thread.inFence = s.thread.inFence && !bytes.HasSuffix(line, []byte("```"))
 		// A console wraps inside strings; the line break is made up for after the string.
 		if owed++; !nesting.inString || owed > 50 {
 			text, owed, nesting.inString = append(text, bytes.Repeat([]byte("\n"), owed)...), 0, false
@@ -101,7 +103,7 @@ func (s *scanner) gatherJSON(first []byte) (text []byte, more io.Reader) {
 		}
 		trimmed := bytes.TrimSpace(l.text)
 		runGoesOn := (len(trimmed) == 0 || trimmed[0] == '{' && jsonread.Opens(trimmed)) && nesting.depth == 0 && classify(text) == hnsDump
-		if nesting.depth <= 0 && !runGoesOn || s.isBoundary(l.text) || nesting.depth > 0 && !nesting.inString && s.isProse(string(l.text)) {
+		if nesting.depth <= 0 && !runGoesOn || s.isBoundary(l.text) || nesting.depth > 0 && !nesting.inString && !bytes.HasPrefix(trimmed, []byte(`"`)) && s.isProse(string(trimmed)) {
 			l.unread()
 			return text, nil
 		}
@@ -249,18 +251,22 @@ func (s *scanner) settleDocuments() {
 	if len(s.failures) > 0 && s.pasted {
 		s.unproven = s.items // what follows a broken document may be a piece of it
 	}
+	dropped := map[*item]bool{}
 	for _, c := range s.configs {
 		shortened := bytes.Contains(c.text, []byte("...")) || bytes.Contains(c.text, []byte("…"))
 		alone := len(s.items) == 1 && !s.pasted && !shortened
 		switch {
-		case alone && s.raw != nil && s.separators == 0 && s.thread.fences == 0 && bytes.HasPrefix(bytes.TrimSpace(source.Text(s.raw)), []byte("{")):
+		case logscan.IsMasked(string(c.text)) && s.disk == "":
+			dropped[c.item] = true
+		case alone && s.raw != nil && !s.wrapped && s.separators == 0 && s.thread.fences == 0 && bytes.HasPrefix(bytes.TrimSpace(source.Text(s.raw)), []byte("{")):
 			os := c.item.Node.OS
 			c.item.Block = s.readConfig(c.role, s.raw, false)
 			c.item.Node.OS = max(os, c.item.Node.OS)
 		case isBroken(c.item.Node) && (shortened || !alone && c.prompt.command == ""):
-			s.items = slices.DeleteFunc(s.items, func(it *item) bool { return it == c.item })
+			dropped[c.item] = true
 		}
 	}
+	s.items = slices.DeleteFunc(slices.Clone(s.items), func(it *item) bool { return dropped[it] })
 }
 
 // isBroken reports whether a pasted configuration is not valid JSON, or is a template.

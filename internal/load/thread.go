@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 )
 
@@ -15,8 +16,19 @@ type voice struct {
 	turn int
 }
 
+// setting is what the prose before a block says about where and when it was pasted.
+type setting struct {
+	// posted is the comment's date, or zero.
+	posted time.Time
+	// aside counts the captions that turned to another machine.
+	aside int
+	// onLinux says that the caption names a Linux machine.
+	onLinux bool
+}
+
 // thread follows the structure of a pasted discussion.
 type thread struct {
+	setting
 	current voice
 	spoken  bool // the current voice has pasted something
 	inFence bool
@@ -36,8 +48,13 @@ func (t *thread) speak() voice {
 }
 
 func (t *thread) read(prose string) {
+	caption := readCaption(strings.TrimSpace(prose))
+	if t.onLinux = caption == linuxCaption; caption == otherCaption {
+		t.aside++
+	}
 	if author, ok := commentAuthor(prose); ok {
 		t.inFence = false // its last comment may have left one open
+		t.posted = postedOn(prose)
 		t.change(voice{author: author})
 	} else if t.current.author == "" && t.spoken && isNewcomer(prose) {
 		t.change(voice{turn: t.changes + 1})
@@ -53,10 +70,39 @@ func (t *thread) change(to voice) {
 
 var commentHeader = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^[^\w@]*(?:@?([\w\[\]-]+)\W{1,4}(?:commented|wrote|replied|opened this issue)\b.{0,60}` +
+		`|([\w\[\]-]+)\W*(?:·|\||—| - | on | ?\()\W*(?:(?:comment|description|review|reply)\W+)?(?:on )?` + postDate + `[^a-z]*(?:t[\d:]+z|utc)?\W*` +
+		`|turn \d+ by ([\w\[\]-]+).{0,20}|on .{5,50} ([\w.-]+) \S*@\S* wrote:` +
 		`|(?:comment|reply|issue)(?: \d+)? (?:by|from) @?([\w\[\]-]+).{0,60}|author:\s+(\S+)|@([\w-]+)\W*(?:on |at |\d).{0,40})$`)
 })
 
-var headerHints = []string{"commented", "wrote", "replied", "opened", " by ", " from ", "author:", "@"}
+var headerHints = []string{"commented", "wrote", "replied", "opened", " by ", " from ", "author:", "@", " 20", "(20"}
+
+// postDate is a comment's date, in lower case.
+const postDate = `(?:20\d\d-\d\d-\d\d|[a-z]{3} \d\d?, 20\d\d)`
+
+var datePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(postDate) })
+
+func postedOn(header string) time.Time {
+	date := datePattern().FindString(strings.ToLower(header))
+	posted, err := time.Parse(time.DateOnly, date)
+	if err != nil {
+		posted, _ = time.Parse("Jan 2, 2006", date) // zero if there is none
+	}
+	return posted
+}
+
+// withAuthor makes one header of the two lines, "NAME" and "on Mar 3, 2026", that a copied web page has.
+func withAuthor(before, line string) string {
+	before = strings.TrimSpace(before)
+	when, ok := strings.CutPrefix(strings.TrimPrefix(strings.TrimSpace(line), "opened "), "on ")
+	if !ok || before == "" || strings.Contains(before, " ") || postedOn(when).IsZero() {
+		return line
+	}
+	return before + " commented on " + when
+}
+
+// notAuthors stand where a name would, in lines that are no comment's header.
+var notAuthors = []string{"i", "we", "it", "edit", "edited", "update", "updated", "created", "closed", "fixed", "tested", "log", "logs", "date", "built", "released"}
 
 // commentAuthor returns the author that a line such as "NAME commented on Mar 3" introduces.
 func commentAuthor(line string) (string, bool) {
@@ -68,18 +114,51 @@ func commentAuthor(line string) (string, bool) {
 		return "", false
 	}
 	m := commentHeader().FindStringSubmatch(line)
-	if m == nil || m[1] == "i" || m[1] == "we" || m[1] == "it" {
+	if m == nil {
 		return "", false
 	}
-	return strings.Join(m[1:], ""), true
+	author := strings.Join(m[1:], "")
+	return author, !slices.Contains(notAuthors, author) && strings.ContainsFunc(author, unicode.IsLetter)
+}
+
+// caption is a short line that says which machine the next block is from.
+type caption int
+
+const (
+	noCaption caption = iota
+	windowsCaption
+	linuxCaption
+	otherCaption
+)
+
+var captionWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b((?:other|another|second|2nd|third|working|healthy|good) (?:windows )?(?:node|worker|machine|host|server))\b` +
+		`|\b(windows)\b|\b(?:on|from) (?:the |my |our |a )?(master|linux|control[ -]plane|ubuntu)\b|^\W*(master|linux)\b`)
+})
+
+func readCaption(line string) (found caption) {
+	if len(line) > 100 || !strings.HasSuffix(strings.TrimRight(line, "*"), ":") && !strings.HasPrefix(line, "##") || !strings.Contains(line, " ") || strings.Contains(line, "  ") {
+		return noCaption
+	}
+	for _, m := range captionWords().FindAllStringSubmatch(strings.ToLower(line), -1) {
+		switch {
+		case m[1] != "":
+			return otherCaption
+		case m[2] != "":
+			found = windowsCaption
+		case found == noCaption:
+			found = linuxCaption
+		}
+	}
+	return found
 }
 
 // newcomerPhrases are how people bring in a cluster of their own.
 var newcomerPhrases = []string{
 	"same here", "same issue", "same problem", "same error", "same thing", "same for ", "same on ", "similar issue", "similar problem", "me too",
 	"my own cluster", "our own cluster", "another cluster", "different cluster", "other cluster", "my cluster too", "on our cluster", "in our cluster",
-	"also see", "also have", "also hav", "also hit", "also get", "also fac", "this too", "this as well",
-	"works for me", "works fine for", "works here", "working cluster", "working node", "healthy node", "for comparison", "for reference", "mine is", "mine looks", "here is mine",
+	"also see", "also have this", "also have the same", "also having", "also hit", "also getting", "also get this", "also fac", "this too", "this as well",
+	"works for me", "works fine for", "works here", "working cluster", "working node", "healthy node", "for comparison", "mine is", "mine looks", "here is mine",
 }
 
 func isNewcomer(line string) bool {
@@ -87,9 +166,15 @@ func isNewcomer(line string) bool {
 	return strings.HasPrefix(line, "+1") || len(line) < 2000 && slices.ContainsFunc(newcomerPhrases, func(phrase string) bool { return strings.Contains(line, phrase) })
 }
 
+// isAfterthought knows a later addition to a comment.
+func isAfterthought(line string) bool {
+	word, _, ok := strings.Cut(strings.TrimLeft(line[:min(len(line), 12)], "*"), ":")
+	return ok && (strings.EqualFold(word, "edit") || strings.EqualFold(word, "update"))
+}
+
 // isSentence reports whether a line is mostly plain words, and punctuated as people write.
 func isSentence(line string) bool {
-	if strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "\t") || strings.Contains(line, " : ") || strings.Contains(line, "   ") {
+	if line = strings.Trim(line, " "); strings.HasPrefix(line, "\t") || strings.Contains(line, " : ") || strings.Contains(line, "   ") {
 		return false
 	}
 	words, plain := strings.Fields(line), 0

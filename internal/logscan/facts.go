@@ -2,6 +2,7 @@ package logscan
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -69,7 +70,15 @@ func rke2VIP(r *run, m match) {
 
 func proxyArgs(r *run, m match) {
 	onWindows(r, m)
-	r.Node.Proxy.Flags = kubeproxy.ParseArgs(cmdline.Split(m.get("detail")), m.pos).Flags
+	args := cmdline.Split(m.get("detail"))
+	if slices.ContainsFunc(args, func(arg string) bool { return arg == "--version" || arg == "--help" || arg == "--cleanup" }) {
+		return
+	}
+	shortened := strings.Contains(m.get("detail"), "...") || strings.Contains(m.get("detail"), "…")
+	flags := kubeproxy.ParseArgs(args, m.pos).Flags
+	// A shortened line proves no flag absent.
+	maps.DeleteFunc(flags, func(_ string, f source.Fact[string]) bool { return isStandIn(f.Value) || shortened && f.Value == "" })
+	r.Node.Proxy.Flags = flags
 }
 
 func rke2ProxyArgs(r *run, m match) {

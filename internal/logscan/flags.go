@@ -51,7 +51,9 @@ func (s *Scanner) endFlags() {
 	case windows || has("proxy-mode"):
 		r := s.run(block.Proxy, flagStage, flags.first, flags.process)
 		for name, f := range flags.values {
-			r.OnNode().Proxy.SetFlag(name, f.Value, f.Pos)
+			if !isStandIn(f.Value) {
+				r.OnNode().Proxy.SetFlag(name, f.Value, f.Pos)
+			}
 		}
 		if windows {
 			onWindows(r, flags.first)

@@ -37,11 +37,11 @@ func ReadHeader(line []byte) (Header, bool) {
 	return Header{Level: line[0], stamp: line[1 : 1+klogStamp], process: process, source: file, Length: min(end+2, len(line))}, true
 }
 
-// FindHeader returns where a header begins within the first part of a line, as
-// after journald's or an event log's own prefix, or -1.
-func FindHeader(line []byte) int {
-	for i := 1; i < min(len(line), 120); i++ {
-		if c := line[i]; (line[i-1] == ' ' || line[i-1] == '\t') && (c == 't' || c == 'I' || c == 'E' || c == 'W' || c == 'F') {
+// FindHeader returns where a header begins after a line's start and within its
+// first limit bytes, as after journald's prefix or Markdown's marks, or -1.
+func FindHeader(line []byte, limit int) int {
+	for i := 1; i < min(len(line), limit); i++ {
+		if c := line[i]; (line[i-1] < 'A' || line[i-1] == '`') && (c == 't' || c == 'I' || c == 'E' || c == 'W' || c == 'F') {
 			if _, ok := ReadHeader(line[i:]); ok {
 				return i
 			}

@@ -59,27 +59,31 @@ type match struct {
 
 // parsed is the part of a match that depends on the message alone.
 type parsed struct {
-	row    *row
-	text   string
-	names  []string
-	groups []string
-	// atStart says that the match began the message.
-	atStart bool
+	row     *row
+	index   int
+	text    string
+	names   []string
+	groups  []string
+	written writer
 	// failure is the row's signal, without its place and count.
 	failure state.Signal
 }
 
-// unescape removes one level of the escaping that structured logs add.
-var unescape = strings.NewReplacer(`\\\"`, `"`, `\"`, `"`, `\\\\`, `\`, `\\`, `\`)
+// unescape removes one level of the escaping that structured logs add, and what web pages make of quotes.
+var unescape = strings.NewReplacer(`\\\"`, `"`, `\"`, `"`, `\\\\`, `\`, `\\`, `\`,
+	"“", `"`, "”", `"`, "‘", "'", "’", "'", "&quot;", `"`, "&#39;", "'", "\u00a0", " ")
 
 func (x *anchorIndex) parse(candidates []int, message []byte) *parsed {
 	text := unescape.Replace(string(message))
+	for _, cleanUp := range cleanUps {
+		text, _, _ = strings.Cut(text, cleanUp)
+	}
 	for _, i := range candidates {
 		re := x.exprs[i]()
 		if groups := re.FindStringSubmatch(text); groups != nil && rows[i].program == "" {
 			return nil
 		} else if groups != nil {
-			p := &parsed{row: &rows[i], text: text, names: re.SubexpNames(), groups: groups, atStart: strings.HasPrefix(text, groups[0])}
+			p := &parsed{row: &rows[i], index: i, text: text, names: re.SubexpNames(), groups: groups}
 			p.readFailure()
 			return p
 		}

@@ -1,6 +1,7 @@
 package logscan
 
 import (
+	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/state"
 )
@@ -25,6 +26,8 @@ type row struct {
 	stage int
 	// unique lines cannot be prose, so they count even without a log header.
 	unique bool
+	// statement rows match a line of a script, so they count only inside a PowerShell error.
+	statement bool
 }
 
 const (
@@ -37,14 +40,11 @@ const (
 	ipv4 = `\d+\.\d+\.\d+\.\d+`
 	cidr = ip + `/\d+`
 	rest = `(?P<detail>.*)`
-	// codeLine is how PowerShell quotes the statement that failed.
-	codeLine = `(?:^|\n)\s*(?:\+|\d+ \|) .*`
 )
 
 // rows is the table of patterns. The first row that matches a line wins.
 var rows = []row{
-	// Lines that would otherwise be mistaken: a failed clean-up, and another program's watch of Nodes.
-	{anchor: "failed (delete)", expr: `failed \(delete\)`},
+	// Lines that would otherwise be mistaken: another program's watch of Nodes.
 	{anchor: "informers/factory.go", expr: `informers/factory\.go`},
 	{anchor: "pkg/kubelet/kubelet.go", expr: `pkg/kubelet/kubelet\.go`},
 
@@ -78,8 +78,9 @@ var rows = []row{
 
 	// flanneld's failures.
 	{program: flanneld, signal: state.APIRefused, anchor: "is forbidden: User", expr: `(?:Failed to create SubnetManager|[Ff]ailed to (?:list|watch) \*v1\.Node|[Ff]ailed to (?:acquire lease|set NodeNetworkUnavailable)).*is forbidden: User "(?P<name>[^"]*flannel[^"]*)" ` + rest},
+	{program: flanneld, signal: state.APIRefused, anchor: "subnet/kube/kube.go", expr: `subnet/kube/kube\.go.*is forbidden: User "(?P<name>[^"]+)" ` + rest},
 	{program: flanneld, signal: state.APIRefused, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*(?:is forbidden: User "(?P<name>[^"]+)" |: (?:Unauthorized|the server has asked for the client to provide credentials))` + rest},
-	{program: flanneld, signal: state.APIUnreachable, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*(?:dial tcp \[?(?P<addr>` + ip + `)\]?:\d+|(?P<detail>i/o timeout|no such host|error waiting for nodeController to sync state))`},
+	{program: flanneld, signal: state.APIUnreachable, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*(?:dial tcp \[?(?P<addr>` + ip + `)\]?:\d+|(?P<detail>i/o timeout|lookup [\w.-]+|TLS handshake timeout|context deadline exceeded|x509: .*|error waiting for nodeController to sync state))`},
 	{program: flanneld, signal: state.APIUnreachable, anchor: "timeout contacting kube-api", expr: `(?P<detail>timeout contacting kube-api, failed to patch node "[^"]+")`},
 	{program: flanneld, signal: state.APIConnectionLost, anchor: "no cached connection", expr: `[Ff]ailed to (?:list|watch) \*v1\.Node.*http2: no cached connection was available`},
 	{program: flanneld, signal: state.NodeNameUnset, anchor: "POD_NAME and POD_NAMESPACE", expr: `env variables POD_NAME and POD_NAMESPACE must be set`},
@@ -116,11 +117,14 @@ var rows = []row{
 	{program: proxy, stage: 2, anchor: "ipam sourcevip request:", expr: `ipam sourcevip request:`, fact: hostProcess},
 	{program: proxy, stage: 3, anchor: "sourceip: ", expr: `sourceip: (?P<addr>` + ipv4 + `)`, fact: launchVIP},
 	{program: proxy, stage: 3, anchor: "VIP for kube-proxy", expr: `(?:Source VIP for kube-proxy was already reserved \[|Reserved VIP for kube-proxy: )(?P<addr>` + ipv4 + `)`, fact: rke2VIP},
-	{program: proxy, stage: 4, anchor: "Running RKE2 kube-proxy [", expr: `Running RKE2 kube-proxy \[(?P<detail>[^\]]*)\]`, fact: rke2ProxyArgs},
-	{program: proxy, stage: 4, anchor: "kube-proxy.exe", expr: `^(?:Starting |& |Command[lL]ine *: )?["']?(?:[A-Za-z]:|\.)?(?:[^:]*[\\/])?kube-proxy\.exe["']? +(?P<detail>--[^$` + "`" + `^]*)$`, fact: proxyArgs},
+	{program: proxy, stage: 4, anchor: "Running RKE2 kube-proxy [", expr: `Running RKE2 kube-proxy \[(?P<detail>[^\]]*)\]`, fact: rke2ProxyArgs, clears: networkFound},
+	{program: proxy, stage: 4, anchor: "kube-proxy.exe", expr: `^(?:Starting |Start to run |& |(?:Command[lL]ine|PathName|BINARY_PATH_NAME|ImagePath) *: |ImagePath +REG_\w+ +)?["']?(?:[A-Za-z]:|\.)?(?:[^:]*[\\/])?kube-proxy\.exe["']? +(?P<detail>--[^$` + "`" + `^]*)$`, fact: proxyArgs, clears: networkFound},
+	{program: proxy, anchor: "HNS network Calico", expr: `^HNS network Calico\S* found`, fact: onWindows, clears: networkFound},
+	{program: proxy, anchor: "Host endpoint found", expr: `^Host endpoint found`, fact: onWindows, clears: networkFound},
 	{program: proxy, anchor: "KUBE_NETWORK=", expr: `^(?:\$env:)?KUBE_NETWORK=["']?(?P<name>[\w.*-]+)["']?\s*$`, fact: kubeNetwork},
 	{program: proxy, anchor: "Queried load balancers", expr: `"Queried load balancers" count=(?P<count>\d+)`, fact: loadBalancerCount, clears: networkFound},
 	{program: proxy, anchor: "Hns Network loaded", expr: `Hns Network loaded`, fact: onWindows, clears: networkFound},
+	{program: proxy, anchor: "Starting service config controller", expr: `Starting service config controller`, clears: networkFound},
 	{program: proxy, anchor: "Queried endpoints details", expr: `"Queried endpoints details" network="(?P<name>[^"]+)"`, fact: proxyNetwork, clears: networkFound},
 	{program: proxy, anchor: "uccessfully applied for service", expr: `Policy [Ss]uccessfully applied for service`, fact: policyApplied, clears: syncPassed},
 	{program: proxy, anchor: "Adding new service port", expr: `Adding new service port"? (?:portName=)?"(?P<name>[^":]+)[^"]*" (?:at |servicePort=")(?P<addr>` + ipv4 + `):(?P<port>\d+)/(?P<protocol>\w+)`, fact: servicePort},
@@ -152,9 +156,9 @@ var rows = []row{
 	{program: proxy, signal: state.SourceVIPUnreserved, anchor: "has been allocated to ", expr: `(?P<detail>(?P<addr>` + ipv4 + `) has been allocated to (?:dummy|kube-proxy), duplicate allocation is not allowed)`, fact: onWindows},
 	{program: proxy, signal: state.SourceVIPUnreserved, anchor: "Failed to execute host-local", expr: `Failed to execute host-local\.exe`, fact: rke2},
 	{program: proxy, signal: state.SourceVIPUnreserved, anchor: "Failed to reserve VIP for kube-proxy", expr: `Failed to reserve VIP for kube-proxy:? ?` + rest, fact: rke2},
-	{program: proxy, signal: state.NetworkNotFound, unique: true, anchor: ".Subnets[0]", expr: codeLine + `\$hns[Nn]etwork\.Subnets\[0\]`, fact: scriptFamily},
-	{program: proxy, signal: state.SourceVIPUnreadable, unique: true, anchor: ".ips[0]", expr: codeLine + `\.ips\[0\]`, fact: scriptFamily},
-	{program: proxy, signal: state.SourceVIPUnreadable, unique: true, anchor: ".ip4.ip", expr: codeLine + `\.ip4\.ip`, fact: scriptFamily},
+	{program: proxy, signal: state.NetworkNotFound, statement: true, anchor: ".Subnets[0]", expr: `\$hns[Nn]etwork\.Subnets\[0\]`, fact: scriptFamily},
+	{program: proxy, signal: state.SourceVIPUnreadable, statement: true, anchor: ".ips[0]", expr: `\.ips\[0\]`, fact: scriptFamily},
+	{program: proxy, signal: state.SourceVIPUnreadable, statement: true, anchor: ".ip4.ip", expr: `\.ip4\.ip`, fact: scriptFamily},
 
 	// The CNI plugins, inside the runtime's, kubelet's or an event's message.
 	{program: runtime, signal: state.SubnetEnvNotFound, anchor: "subnet.env: ", expr: `open (?P<name>\S*subnet\.env): `},
@@ -170,6 +174,7 @@ var rows = []row{
 	{program: runtime, signal: state.CNIFileRefused, anchor: "failed to load CNI config", expr: `failed to load CNI config (?:list )?file (?P<name>.+?\.(?:conflist|conf|json)): ` + rest},
 	{program: runtime, signal: state.CNINotLoaded, anchor: "no network", expr: `(?:cni config load failed: no network config|Unable to update cni config:?"?(?: err=")? ?no networks) found in (?P<name>.+?)(?:: |"|$)`},
 	{program: runtime, signal: state.CNINotLoaded, anchor: "cni plugin not initialized", expr: `Network plugin returns error: cni plugin not initialized`},
+	{program: runtime, signal: state.CNINotLoaded, anchor: "cni config uninitialized", expr: `network plugin is not ready: cni config uninitialized`},
 	{program: runtime, signal: state.SandboxFailed, anchor: "failed to setup network for sandbox", expr: `failed to setup network for sandbox`},
 	{program: runtime, signal: state.SandboxFailed, anchor: "failed to set up pod", expr: `[Nn]etworkPlugin cni failed to set up pod`},
 	{program: runtime, signal: state.SandboxFailed, anchor: "failed (add)", expr: `plugin type="[^"]+".* failed \(add\)`},
@@ -181,6 +186,7 @@ var rows = []row{
 	{program: runtime, anchor: "Successfully registered node", expr: `Successfully registered node"? (?:node=")?(?P<name>[\w.-]+)`, fact: nodeName},
 	{program: runtime, anchor: "just became ready", expr: `Fast updating node status as it just became ready`, clears: cniLoaded},
 	{program: runtime, anchor: "NodeReady", expr: `(?:event="|Recording |Normal +|status is now: )NodeReady`, clears: cniLoaded},
+	{program: runtime, anchor: "Started container", expr: `^Normal\s+Started\s+\d.*Started container`, clears: sandboxMade}, // one pod's own events
 	{program: runtime, signal: state.NodeIPNotFound, anchor: "not found in the host's network interfaces", expr: `node IP: "(?P<addr>` + ip + `)" not found in the host's network interfaces`},
 	{program: runtime, signal: state.ClusterDNSUnset, anchor: "does not have ClusterDNS IP configured", expr: `kubelet does not have ClusterDNS IP configured`},
 	{program: runtime, anchor: "HCN feature check", expr: `HCN feature check.*version="\{(?:Major:)?(?P<major>\d+) (?:Minor:)?(?P<minor>\d+)\}`, fact: hnsVersion},
@@ -203,10 +209,11 @@ var rows = []row{
 	{program: flanneld, signal: state.AdapterNotFound, unique: true, anchor: "EmptyStringNotAllowed", expr: `(?s)\W(?:NodeIp|InterfaceIpAddress)\W.*EmptyStringNotAllowed`, fact: scriptFamily},
 	{program: flanneld, signal: state.AdapterNotFound, anchor: "Cannot bind argument to parameter", expr: `Cannot bind argument to parameter '(?:NodeIp|InterfaceIpAddress)' because it is an empty string`, fact: scriptFamily},
 	{program: flanneld, signal: state.AdapterNotFound, anchor: "ManagementSubnet", expr: `^ManagementSubnet +: 0\.0\.0\.0/\s*$`, fact: scriptFamily},
-	{program: flanneld, signal: state.HNSCallFailed, unique: true, anchor: "; ErrorCode=", expr: `@\{Error=.*; ErrorCode=-?\d+; Success=False\}`, fact: onWindows},
+	{program: flanneld, signal: state.HNSCallFailed, unique: true, anchor: "@{Error=", expr: `(?s)@\{Error=.*;\s*ErrorCode=-?\d+;`, fact: onWindows},
 	{program: runtime, signal: state.HNSCallFailed, anchor: " failed in Win32", expr: `(?P<name>hnsCall|hcn(?:Create|Modify)\w+) failed in Win32`, fact: onWindows},
+	{program: runtime, signal: state.HNSCallFailed, anchor: "HNS failed with error", expr: `(?P<name>HNS) failed with error ?:`, fact: onWindows},
 	{program: flanneld, signal: state.ScriptFailed, unique: true, anchor: "FullyQualifiedErrorId", fact: scriptError,
-		expr: `(?s)(?P<detail>[A-Za-z]:[\\/][^\n:]*\.psm?1):\d+.*FullyQualifiedErrorId *: *(?:ParameterArgumentValidationError(?:Null|EmptyString)NotAllowed|PathNotFound|` +
+		expr: `(?s)(?P<detail>[A-Za-z]:[\\/][^\n:]*\.psm?1): ?\d+.*FullyQualifiedErrorId *: *(?:ParameterArgumentValidationError(?:Null|EmptyString)NotAllowed|PathNotFound|` +
 			`CommandNotFoundException|Modules_ModuleNotFound|NullArray|InvokeMethodOnNull|System\.IO\.DirectoryNotFoundException)`},
 }
 
@@ -214,8 +221,27 @@ var (
 	networkFound = []state.SignalKind{state.NetworkNotFound}
 	syncPassed   = []state.SignalKind{state.NetworkNotFound, state.SourceVIPRefused}
 	nodeFound    = []state.SignalKind{state.ProxyNodeUnknown}
-	cniLoaded    = []state.SignalKind{state.CNINotLoaded, state.CNIFileRefused}
+	sandboxMade  = []state.SignalKind{
+		state.SandboxFailed, state.SubnetEnvNotFound, state.SubnetEnvRefused, state.NetworkNotFound, state.NetworkTypeRefused, state.V1EndpointNotFound,
+		state.BridgeAddressTaken, state.AddressesExhausted, state.VersionRefused, state.PluginNotFound, state.CNINotLoaded, state.HNSCallFailed,
+	}
+	cniLoaded = []state.SignalKind{state.CNINotLoaded, state.CNIFileRefused}
 )
+
+// cleanUps begin the report of a failed clean-up. That follows any failed start of
+// a pod and says nothing of its cause, so a message is read only up to one.
+var cleanUps = []string{"failed (delete)", "failed to teardown pod", "failed to destroy network for sandbox", "Error deleting "}
+
+// englishCodes stand in for the number where HNS v1 or a cut line leaves it out.
+var englishCodes = []struct {
+	text string
+	code hnsmodel.Code
+}{
+	{"IP address is either invalid or not part of any", hnsmodel.ErrInvalidIP},
+	{"An address provided is invalid or reserved", hnsmodel.ErrReservedAddress},
+	{"A network with this name already exists", hnsmodel.ErrNetworkExists},
+	{"An adapter was not found", hnsmodel.ErrAdapterNotFound},
+}
 
 // retried lists the failures that a program repeats for as long as they last.
 var retried = []state.SignalKind{

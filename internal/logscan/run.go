@@ -71,6 +71,11 @@ func (p *parsed) readFailure() {
 		Addr: p.addr(), Prefix: p.prefix("prefix"), Range: p.prefix("range"),
 	}
 	p.failure.Code, _ = hnsmodel.FindCode(p.text)
+	for _, known := range englishCodes {
+		if p.failure.Code == 0 && strings.Contains(p.text, known.text) {
+			p.failure.Code = known.code
+		}
+	}
 	if p.row.program == block.Runtime {
 		if m := pluginType().FindStringSubmatch(p.text); m != nil {
 			p.failure.Plugin = strings.TrimSuffix(m[1], ".exe")
@@ -125,6 +130,9 @@ func (r *run) finish() *block.Block {
 	}
 	n := r.OnNode()
 	n.Signals = signals
+	if r.Program == block.Proxy && n.OS == source.Linux {
+		n.Signals = nil // the rows for kube-proxy describe its Windows mode
+	}
 	switch {
 	case r.Program == block.Flanneld && (r.stage != 0 || slices.ContainsFunc(signals, fromFlanneld)):
 		n.Flanneld.Log = r.Pos

@@ -4,10 +4,8 @@ package logscan
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hnskit/hnskit/internal/block"
@@ -35,6 +33,8 @@ type Scanner struct {
 	// process and lastStamp are those of the latest line with a header.
 	process, lastStamp []byte
 	lastSeen           map[string]state.LogTime
+	// errorLine is the latest line that showed a PowerShell error to be under way.
+	errorLine int
 }
 
 // New returns a Scanner for the named file.
@@ -64,47 +64,6 @@ func (s *Scanner) noteProcess() {
 	if len(s.lastSeen) < maxRuns {
 		s.lastSeen[string(s.process)] = readTime(s.lastStamp)
 	}
-}
-
-// machineText is how lines begin that a program wrote without a log header.
-var machineText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[Ee]rror(?::| registering| fetching| adding| while| execution)|[Ff]ailed to |Unable to |unable to create|panic: |rpc error|` +
-		`(?:Warning|Normal) +[A-Z]\w+ |\S+ +(?:\S+ +)?(?:Warning|Normal) +[A-Z]\w+ |Ready +False |[Mm]essage *: |[Nn]etworkPlugin |plugin type=|cni config load|` +
-		`hcn[A-Z]|hnsCall|[\w-]+ : |\d{4}[-/]\d\d[-/]\d\d|\{"|(?:INFO|WARN|ERRO|FATA)\[|level=|"[A-Z][^"]*" \w+=)`)
-})
-
-// Text reads a line that has no header, and reports whether it was a program's.
-// A message that prose merely mentions is not.
-func (s *Scanner) Text(number int, text string) bool {
-	text = strings.TrimSpace(text)
-	p := s.find([]byte(text))
-	if p == nil || !p.atStart && !p.row.unique && !machineText().MatchString(text) {
-		return false
-	}
-	s.endFlags()
-	s.apply(p, number, []byte(text), Header{})
-	return true
-}
-
-// PowerShellError reads the lines of one error together, since its parts stand on different ones.
-func (s *Scanner) PowerShellError(lines []block.Line) {
-	var text []byte
-	for _, line := range lines {
-		text = append(append(text, strings.TrimSpace(line.Text)...), '\n')
-	}
-	p := s.find(text)
-	if p == nil || !p.row.unique {
-		return
-	}
-	// The line to cite is the one that names the object, or else the statement that failed.
-	cited := len(lines) - 1
-	for _, mark := range []string{"+ ", "NodeIp", p.failure.Name} {
-		if i := slices.IndexFunc(lines, func(l block.Line) bool { return strings.Contains(l.Text, mark) }); i >= 0 && mark != "" {
-			cited = i
-		}
-	}
-	s.endFlags()
-	s.apply(p, lines[cited].Number, []byte(lines[cited].Text), Header{})
 }
 
 // Message reads a text that is known to be a program's, such as an Event's.
@@ -143,6 +102,8 @@ func (s *Scanner) apply(p *parsed, number int, line []byte, h Header) {
 	r := s.run(program, p.row.stage, m, h.process)
 	if bytes.Contains(h.source, []byte("_windows.go")) {
 		onWindows(r, m)
+	} else if isLinux(h) && (program == block.Proxy || program == block.Flanneld) && r.OnNode().OS == "" {
+		onLinux(r, m)
 	}
 	if len(p.row.clears) > 0 {
 		r.signals = slices.DeleteFunc(r.signals, func(s *sighting) bool { return slices.Contains(p.row.clears, s.Kind) })
@@ -153,6 +114,26 @@ func (s *Scanner) apply(p *parsed, number int, line []byte, h Header) {
 	if p.row.fact != nil {
 		p.row.fact(r, m)
 	}
+}
+
+// isLinux knows a container's first process, which Windows never has, and kube-proxy's Linux sources.
+func isLinux(h Header) bool {
+	return string(h.process) == "1" || bytes.HasPrefix(h.source, []byte("server_others.go")) || bytes.HasPrefix(h.source, []byte("server_linux.go"))
+}
+
+// Rank says how much a message tells: 0 if nothing, and more for a more
+// specific row or an error code. It decides how a wrapped line is joined.
+func (s *Scanner) Rank(message []byte) (rank int) {
+	if p := s.find(message); p != nil && p.failure.Code != 0 {
+		rank = 2*(len(rows)-p.index) + 1
+	} else if p != nil {
+		rank = 2 * (len(rows) - p.index)
+	}
+	// A wrong join could hide that the rest is only about a clean-up.
+	if slices.ContainsFunc(cleanUps, func(cleanUp string) bool { return bytes.Contains(message, []byte(cleanUp)) }) {
+		rank += 2 * (len(rows) + 1)
+	}
+	return rank
 }
 
 // run returns the run that a line belongs to, and begins one if the program has started again.

@@ -1,0 +1,59 @@
+package load
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/console"
+)
+
+// eventTimes are how Windows' common regional formats write an event's time.
+var eventTimes = []string{"1/2/2006 3:04:05 PM", "2/1/2006 15:04:05", "1/2/2006 15:04:05", "2.1.2006 15:04:05", "2006/1/2 15:04:05"}
+
+// cutEventTime reads the time with which a row of Get-EventLog or Get-WinEvent begins.
+func cutEventTime(row string) (at time.Time, message string, ok bool) {
+	row = strings.TrimSpace(row)
+	if len(row) < 20 || row[0] < '0' || row[0] > '9' || !strings.ContainsAny(row[:5], "/.") || !strings.Contains(row[:20], ":") {
+		return at, "", false
+	}
+	for _, layout := range eventTimes {
+		count := strings.Count(layout, " ") + 1
+		if words := strings.SplitN(row, " ", count+1); len(words) > count {
+			if at, err := time.Parse(layout, strings.Join(words[:count], " ")); err == nil {
+				return at, strings.Trim(words[count], " {}"), true
+			}
+		}
+	}
+	return at, "", false
+}
+
+// eventLog reads rows of Windows' event log, where RKE2 writes, and returns how many lines they take.
+func (s *scanner) eventLog(lines []block.Line) (taken int) {
+	type event struct {
+		line    int
+		at      time.Time
+		message string
+	}
+	var events []event
+	for ; taken < len(lines); taken++ {
+		text := lines[taken].Text
+		if at, message, ok := cutEventTime(text); ok {
+			events = append(events, event{lines[taken].Number, at, message})
+		} else if len(events) == 0 || console.Indent(text) < console.Indent(lines[0].Text)+10 {
+			break
+		} else if last := &events[len(events)-1]; len(last.message) < 8<<10 { // Format-Table -Wrap
+			last.message += " " + strings.Trim(text, " {}")
+		}
+	}
+	// Both cmdlets list the newest first.
+	if len(events) > 1 && events[0].at.After(events[len(events)-1].at) {
+		slices.Reverse(events)
+	}
+	for _, e := range events {
+		s.logs.Message(e.line, e.message, e.at)
+		s.printed = true
+	}
+	return taken
+}
