@@ -154,4 +154,4 @@ func (r result) failed() (what []string) {
 	return what
 }
 
-var errForbidden = errors.New("Error from server (Forbidden)")
+var errForbidden = errors.New("the user is forbidden to get the resource")

@@ -285,7 +285,7 @@ func TestHcsshimHasTheModelsNumbers(t *testing.T) {
 		v2Path: {
 			"flagRemoteEndpoint": "EndpointFlagsRemoteEndpoint", "flagDSR": "LoadBalancerFlagsDSR", "flagIPv6": "LoadBalancerFlagsIPv6", "flagNonPersistent": "EnableNonPersistent",
 			"PortILB": "LoadBalancerPortMappingFlagsILB", "PortLocalRoutedVIP": "LoadBalancerPortMappingFlagsLocalRoutedVIP", "PortUseMux": "LoadBalancerPortMappingFlagsUseMux",
-			"PortPreserveDIP": "LoadBalancerPortMappingFlagsPreserveDIP",
+			"PortPreserveDIP":      "LoadBalancerPortMappingFlagsPreserveDIP",
 			"distributeBySourceIP": "LoadBalancerDistributionSourceIP", "TCP": "ProtocolTypeTCP", "UDP": "ProtocolTypeUDP", "ICMP": "ProtocolTypeICMPv4",
 			"ErrNotFound": "ERROR_NOT_FOUND", "ErrPortExists": "HCN_E_PORT_ALREADY_EXISTS",
 		},

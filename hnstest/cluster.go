@@ -163,7 +163,7 @@ func (c *Cluster) addNodes() {
 			n.Runtime, vendor = fact(string(o.runtime)+"://1.7.22"), net.HardwareAddr{0x00, 0x15, 0x5d, 0xff}
 		}
 		if o.backend == flannelcfg.VXLAN {
-			n.Lease.VNI, n.Lease.VtepMAC = flannelcfg.WindowsVNI, append(vendor, addr.AsSlice()[2:]...)
+			n.Lease.VNI, n.Lease.VtepMAC = flannelcfg.WindowsVNI, slices.Concat(vendor, addr.AsSlice()[2:])
 		}
 		c.Nodes.Items = append(c.Nodes.Items, n)
 	}

@@ -246,7 +246,8 @@ func TestStartFlanneld(t *testing.T) {
 
 	h.Reboot()
 	f = flanneldOf(hnstest.NewCluster(hnstest.WithBackend(flannelcfg.HostGW)))
-	assert.Equal(t, start(), start())
+	first = start()
+	assert.Equal(t, first, start(), "a second start adds nothing")
 	bridge := h.Snapshot().Endpoints.Items
 	require.Len(t, bridge, 1)
 	assert.Equal(t, "cbr0_ep 10.244.3.2", fmt.Sprint(bridge[0].Name, " ", bridge[0].Addr()))

@@ -12,8 +12,9 @@ import (
 const (
 	// ManifestName is the manifest's name at the top of a bundle.
 	ManifestName = "manifest.json"
-	// Format and Version identify the manifest. Every later release must read this version.
-	Format  = "hnskit-bundle"
+	// Format tells the manifest from other files of that name.
+	Format = "hnskit-bundle"
+	// Version is the one that is written. Every later release must read it.
 	Version = 1
 )
 
