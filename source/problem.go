@@ -8,7 +8,7 @@ import (
 
 // Code names a kind of problem. Packages declare theirs as constants, and
 // [errors.Is] finds them in a [Problem] or in [Problems].
-type Code string
+type Code string //nolint:errname // named as syscall.Errno is, for what it holds
 
 func (c Code) Error() string { return string(c) }
 
@@ -33,7 +33,7 @@ type Note struct {
 }
 
 // Problem is one fault found by a parser or a validator.
-type Problem struct {
+type Problem struct { //nolint:errname // as often data in a report as an error
 	Pos     Pos    `json:"pos,omitzero"`
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
@@ -54,7 +54,7 @@ func (p Problem) Unwrap() error { return p.Code }
 
 // Problems is all that is wrong with one input. Functions return it as an
 // error, through [Problems.Err]; [ProblemsOf] gets it back.
-type Problems []Problem
+type Problems []Problem //nolint:errname // named after Problem
 
 // ProblemsOf returns all the problems in err, however they are wrapped or
 // joined: none for nil, and one without a position for an error of another type.
@@ -84,16 +84,23 @@ func ProblemsOf(err error) Problems {
 
 func wrapsProblem(err error) bool { return errors.As(err, new(Problem)) }
 
-// Add appends a problem and returns it, so that the caller can add related places.
-func (ps *Problems) Add(pos Pos, code Code, format string, args ...any) *Problem {
+// Add appends a problem. The result takes any related places.
+func (ps *Problems) Add(pos Pos, code Code, format string, args ...any) Added {
 	*ps = append(*ps, Problem{Pos: pos, Code: code, Message: fmt.Sprintf(format, args...)})
-	return &(*ps)[len(*ps)-1]
+	return Added{list: ps, index: len(*ps) - 1}
+}
+
+// Added refers to a problem that [Problems.Add] appended.
+type Added struct {
+	list  *Problems
+	index int
 }
 
 // Relate adds a place that the problem also rests on.
-func (p *Problem) Relate(pos Pos, format string, args ...any) *Problem {
+func (a Added) Relate(pos Pos, format string, args ...any) Added {
+	p := &(*a.list)[a.index]
 	p.Related = append(p.Related, Note{Pos: pos, Text: fmt.Sprintf(format, args...)})
-	return p
+	return a
 }
 
 // Err returns ps as an error, or nil if it is empty.

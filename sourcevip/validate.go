@@ -57,7 +57,7 @@ type Node struct {
 func Validate(vip source.Fact[netip.Addr], node Node) error {
 	var problems source.Problems
 	addr, subnet := vip.Value, node.Subnet.Value.Masked()
-	against := func(p *source.Problem) error {
+	against := func(p source.Added) error {
 		p.Relate(node.Subnet.Pos, "the node's subnet is %v", subnet)
 		return problems
 	}
