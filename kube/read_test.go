@@ -373,7 +373,7 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(sample.yaml))
 		f.Add([]byte(asJSON(f, sample.yaml)))
 	}
-	f.Add(parsetest.UTF16(listYAML("kind: Node\na: &a [1]\nb: *a") + "---\nkind: Pod\n"))
+	f.Add(parsetest.UTF16(listYAML("kind: Node\na: &a [1]\nb: *a\nc: &c {d: 1}\nspec: {<<: *c}") + "---\nkind: Pod\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		o, err := kube.Read("k", bytes.NewReader(data))
 		for _, p := range source.ProblemsOf(err) {

@@ -111,7 +111,8 @@ func build(r *jsonread.Reader, pos source.Pos, depth int) *Node {
 			n.Children = append(n.Children, build(r, r.NextPos(), depth+1))
 		}
 	case 't', 'f':
-		n.Kind, n.Text = Boolean, r.Text()
+		n.Kind = Boolean
+		fallthrough
 	default:
 		if n.Text = r.Text(); r.Broken() {
 			n.Kind = Null

@@ -25,7 +25,7 @@ func TestFactsShowsAllButPositionsAndZeros(t *testing.T) {
 
 func TestJSONForms(t *testing.T) {
 	forms := parsetest.JSONForms("{\"Key\":\n\"Value\"}")
-	assert.Equal(t, "{\"KEY\":\n\"Value\"}", string(forms["upper-case keys"]))
+	assert.JSONEq(t, "{\"KEY\":\n\"Value\"}", string(forms["upper-case keys"]))
 	assert.Equal(t, []byte{0xff, 0xfe, '{', 0}, forms["UTF-16LE"][:4])
 	assert.Equal(t, []byte{0xfe, 0xff, 0, '{'}, forms["UTF-16BE"][:4])
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -24,6 +25,9 @@ const (
 	maxGrowth = 10
 	maxDepth  = 200
 )
+
+// mergeKey is the tag of "<<".
+const mergeKey = "!!merge"
 
 // converter cuts the YAML into pieces, because the YAML library can only parse
 // a whole document and kubectl writes a cluster's pods as one.
@@ -43,7 +47,8 @@ type converter struct {
 }
 
 // NewReader returns the JSON for the YAML documents in text. Reading fails
-// with a [source.Problem] whose line counts from the start of text.
+// with a [source.Problem] whose line counts from the start of text. An alias
+// cannot refer to an anchor outside its own item of a List.
 func NewReader(text io.Reader) io.Reader {
 	in := bufio.NewScanner(text)
 	in.Buffer(nil, maxPiece)
@@ -134,11 +139,43 @@ func (c *converter) flush() {
 }
 
 func (c *converter) members(n *yaml.Node, depth int) {
+	// Merged members come first, so that the object's own replace them.
+	for i := 0; i+1 < len(n.Content); i += 2 {
+		if n.Content[i].Tag == mergeKey {
+			c.merge(n.Content[i+1], depth+1)
+		}
+	}
 	for i := 0; i+1 < len(n.Content) && c.err == nil; i += 2 {
+		if n.Content[i].Tag == mergeKey {
+			continue
+		}
 		c.member(c.first+n.Content[i].Line-1, n.Content[i].Value)
 		c.budget -= len(n.Content[i].Value)
 		c.value(n.Content[i+1], depth+1)
 	}
+}
+
+// merge writes the members that "<<" stands for. Of several objects the first counts.
+func (c *converter) merge(n *yaml.Node, depth int) {
+	switch {
+	case !c.afford(n, depth):
+	case n.Kind == yaml.AliasNode:
+		c.merge(n.Alias, depth+1)
+	case n.Kind == yaml.MappingNode:
+		c.members(n, depth)
+	default:
+		for _, item := range slices.Backward(n.Content) {
+			c.merge(item, depth+1)
+		}
+	}
+}
+
+// afford charges n to the piece's budget, and reports whether to go on.
+func (c *converter) afford(n *yaml.Node, depth int) bool {
+	if c.budget -= 1 + len(n.Value); c.budget < 0 || depth > maxDepth {
+		c.fail(c.first+n.Line-1, source.ErrLimit, "YAML aliases or nesting expand beyond the limit (10 times the text, 200 levels)")
+	}
+	return c.err == nil
 }
 
 func (c *converter) elements(n *yaml.Node, depth int) {
@@ -169,11 +206,8 @@ func (c *converter) separate(line int) {
 }
 
 func (c *converter) value(n *yaml.Node, depth int) {
-	if c.budget -= 1 + len(n.Value); c.budget < 0 || depth > maxDepth {
-		c.fail(c.first+n.Line-1, source.ErrLimit, "YAML aliases or nesting expand beyond the limit (10 times the text, 200 levels)")
-	}
 	switch {
-	case c.err != nil:
+	case !c.afford(n, depth):
 		return
 	case n.Kind == yaml.AliasNode:
 		c.value(n.Alias, depth+1)
