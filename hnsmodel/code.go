@@ -10,7 +10,7 @@ import (
 
 // Code is an HNS or Win32 error number. It is an error, so [errors.Is] finds
 // one of the constants in whatever wraps it. The zero Code is success.
-type Code uint32
+type Code uint32 //nolint:errname // named as syscall.Errno is, for what it holds
 
 // NewCode returns the Code for a number as HNS or Windows gives it: signed or
 // not, and a Win32 error either bare or as an HRESULT.

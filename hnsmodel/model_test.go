@@ -23,7 +23,7 @@ var (
 
 func TestParseCode(t *testing.T) {
 	for text, want := range map[string]hnsmodel.Code{
-		"0x803b001e": hnsmodel.ErrInvalidIP, " 0X803B001E ": hnsmodel.ErrInvalidIP, "803b001e": hnsmodel.ErrInvalidIP,
+		"0x803b001e": hnsmodel.ErrInvalidIP, "0X803B001E\n": hnsmodel.ErrInvalidIP, "803b001e": hnsmodel.ErrInvalidIP,
 		"2151350302": hnsmodel.ErrInvalidIP, "-2143616994": hnsmodel.ErrInvalidIP, "hcn_e_invalid_ip": hnsmodel.ErrInvalidIP,
 		"0x1392": hnsmodel.ErrObjectExists, "0x80071392": hnsmodel.ErrObjectExists, "2147947410": hnsmodel.ErrObjectExists, "5010": hnsmodel.ErrObjectExists,
 	} {

@@ -168,8 +168,10 @@ func (e encoder) endpoint(ep *Endpoint) *node {
 			o.Add(address("IPv6Address", p.Addr()), length("IPv6PrefixLength", p))
 		}
 	}
+	// Without an address, only this key may show that the object is an endpoint.
+	remote := jsondoc.Bool(ep.Remote).If(ep.Remote || len(ep.Addrs) == 0).As("IsRemoteEndpoint")
 	return o.Add(text("VirtualNetworkName", ep.NetworkName), address("GatewayAddress", ep.Gateway), text("DNSServerList", words.Join(ep.DNS, ",")),
-		jsondoc.Bool(ep.Remote).OrNil().As("IsRemoteEndpoint"), jsondoc.Obj(text("ID", ep.Namespace)).OrNil().As("Namespace"), containers)
+		remote, jsondoc.Obj(text("ID", ep.Namespace)).OrNil().As("Namespace"), containers)
 }
 
 func (e encoder) loadBalancer(lb *LoadBalancer) *node {
