@@ -162,22 +162,24 @@ func (c *NetConf) EtcdSubnets() (ipv4, ipv6 Subnets, err error) {
 }
 
 func (c *NetConf) resolveSubnets(problems *source.Problems, s Subnets, network netip.Prefix, family string, usual int) Subnets {
-	refuse := func(key, format string, args ...any) Subnets {
+	refuse := func(key, format string, args ...any) {
 		problems.Add(c.Pos(family+key), source.ErrValue, family+key+" "+format, args...)
-		return Subnets{}
 	}
-	shortest, longest := network.Bits()+2, network.Addr().BitLen()-2
+	shortest, longest, before := network.Bits()+2, network.Addr().BitLen()-2, len(*problems)
 	switch {
 	case network.Bits() <= 0:
-		return refuse("Network", "is not set")
+		refuse("Network", "is not set")
 	case s.Len == 0 && shortest > longest:
-		return refuse("Network", "%v is too small for four subnets", network)
+		refuse("Network", "%v is too small for four subnets", network)
 	case s.Len == 0:
 		s.Len = max(usual, shortest)
 	case s.Len > longest:
-		return refuse("SubnetLen", "%d leaves no addresses; the most is %d", s.Len, longest)
+		refuse("SubnetLen", "%d leaves no addresses; the most is %d", s.Len, longest)
 	case s.Len < shortest:
-		return refuse("SubnetLen", "%d does not fit four times into %v", s.Len, network)
+		refuse("SubnetLen", "%d does not fit four times into %v", s.Len, network)
+	}
+	if len(*problems) > before {
+		return Subnets{}
 	}
 	bound := func(key string, given, usual netip.Addr) netip.Addr {
 		switch {
