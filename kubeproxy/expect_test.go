@@ -1,0 +1,211 @@
+package kubeproxy_test
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hnskit/hnskit/cidr"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/internal/parsetest"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/kubeproxy"
+	"github.com/hnskit/hnskit/source"
+)
+
+var (
+	addr   = netip.MustParseAddr
+	prefix = netip.MustParsePrefix
+)
+
+// scene is an overlay node with one Service, which has a remote and a local backend.
+type scene struct {
+	kubeproxy.Input
+	service       *kube.Service
+	slice         *kube.EndpointSlice
+	remote, local *kube.Endpoint
+}
+
+func newScene() *scene {
+	service := &kube.Service{
+		Meta: kube.Meta{Namespace: "shop", Name: "web"}, ClusterIPs: []netip.Addr{addr("10.96.0.20")},
+		Ports: []kube.ServicePort{{Name: "http", Protocol: hnsmodel.TCP, Port: 80}},
+	}
+	slice := &kube.EndpointSlice{
+		Meta: kube.Meta{Namespace: "shop"}, Service: "web", Ports: []kube.ServicePort{{Name: "http", Protocol: hnsmodel.TCP, Port: 8080}},
+		Endpoints: []kube.Endpoint{{Addr: addr("10.244.1.5"), Node: "win-1", Ready: true, Serving: true}, {Addr: addr("10.244.0.7"), Node: "cp", Ready: true, Serving: true}},
+	}
+	return &scene{service: service, slice: slice, local: &slice.Endpoints[0], remote: &slice.Endpoints[1], Input: kubeproxy.Input{
+		Services: []*kube.Service{service}, EndpointSlices: []*kube.EndpointSlice{slice}, Node: "win-1", NodeIP: addr("192.0.2.21"),
+		Network:  &hnsmodel.Network{Type: hnsmodel.Overlay, PeerRoutes: []hnsmodel.PeerRoute{{Destination: prefix("10.244.0.0/24"), ProviderAddress: addr("192.0.2.20")}}},
+		Settings: kubeproxy.Settings{SourceVIP: source.At(addr("10.244.1.2"), source.Pos{})},
+	}}
+}
+
+// expose gives the Service a front end of every kind.
+func (s *scene) expose() {
+	s.service.Ports[0].NodePort = 30080
+	s.service.ExternalIPs, s.service.IngressIPs = []netip.Addr{addr("198.51.100.1"), addr("2001:db8::1")}, []netip.Addr{addr("203.0.113.1")}
+}
+
+func (s *scene) terminate() {
+	s.local.Ready, s.local.Terminating, s.local.Serving = false, true, false
+	s.remote.Ready, s.remote.Terminating = false, true
+}
+
+func (s *scene) dualStack() {
+	s.service.ClusterIPs = append(s.service.ClusterIPs, addr("fd01::20"))
+	s.slice.Endpoints = append(s.slice.Endpoints, kube.Endpoint{Addr: addr("fd00::5"), Ready: true})
+	s.Network.Subnets = []hnsmodel.Subnet{{Prefix: prefix("fd00::/64")}}
+}
+
+func describe(p *kubeproxy.Program) (lines []string) {
+	for _, lb := range p.LoadBalancers {
+		line := fmt.Sprint(lb.Frontend, ":")
+		for _, b := range lb.Backends {
+			line += " " + b.Addr.String()
+		}
+		if lb.Absent != "" {
+			line += " " + lb.Absent
+		} else if lb.Flags != 0 {
+			line += fmt.Sprint(" flags ", lb.Flags)
+		}
+		if lb.DSR && lb.Absent == "" {
+			line += " DSR"
+		}
+		if lb.Uncertain {
+			line += " (uncertain)"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func TestExpect(t *testing.T) {
+	const (
+		cluster, nodePort, external, ingress = "10.96.0.20:80/TCP: ", "node port 30080/TCP: ", "198.51.100.1:80/TCP: ", "203.0.113.1:80/TCP: "
+		remote, local, both                  = "10.244.0.7", "10.244.1.5", "10.244.0.7 10.244.1.5"
+		noneReady                            = "the Service has no ready backend"
+		noneLocal                            = "the Service's traffic policy is Local, and this node has no backend"
+		draining                             = "every backend of the Service is terminating"
+	)
+	plain := []string{cluster + both, nodePort + both + " flags 18", external + both + " flags 16", ingress + both + " flags 16"}
+	for _, tt := range []struct {
+		name   string
+		change func(*scene)
+		want   []string
+	}{
+		{"every front end", (*scene).expose, plain},
+		{"--enable-dsr affects only the ClusterIP", func(s *scene) { s.expose(); s.Settings.DSR.Value = true }, append([]string{cluster + both + " DSR"}, plain[1:]...)},
+		{
+			"external policy Local", func(s *scene) { s.expose(); s.service.ExternalLocal = true },
+			[]string{cluster + both, nodePort + local + " flags 18 DSR", external + local + " flags 16 DSR", ingress + local + " flags 16 DSR"},
+		},
+		{"which needs DSR in HNS", func(s *scene) {
+			s.expose()
+			s.service.ExternalLocal, s.HNS = true, hnsmodel.Version{Major: 9, Minor: 2}
+		}, plain},
+		{
+			"preserve-destination", func(s *scene) { s.expose(); s.service.PreserveDestination = true },
+			[]string{cluster + both, nodePort + local + " flags 18", external + both + " flags 16", ingress + local + " flags 28 DSR"},
+		},
+		{"internal policy Local", func(s *scene) { s.service.InternalLocal = true }, []string{cluster + local}},
+		{"before v1.27", func(s *scene) { s.service.InternalLocal, s.Kubernetes = true, 26 }, []string{cluster + local + " (uncertain)"}},
+		{"with the node unknown", func(s *scene) { s.service.InternalLocal, s.Node = true, "" }, []string{cluster + noneLocal + " (uncertain)"}},
+		{
+			"no local backend", func(s *scene) { s.expose(); s.service.ExternalLocal, s.local.Ready = true, false },
+			[]string{cluster + remote, nodePort + noneLocal, external + noneLocal, ingress + noneLocal},
+		},
+		{"terminating", (*scene).terminate, []string{cluster + noneReady}},
+		{
+			"terminating behind an ingress IP", func(s *scene) { s.expose(); s.terminate() },
+			[]string{cluster + remote, nodePort + draining, external + draining, ingress + remote + " flags 16"},
+		},
+		{"headless", func(s *scene) { s.service.ClusterIPs = nil }, nil},
+		{"ExternalName", func(s *scene) { s.service.Type = kube.ExternalName }, nil},
+		{"another proxy's", func(s *scene) { s.service.OtherProxy = true }, nil},
+		{"headless slice", func(s *scene) { s.slice.Headless = true }, []string{cluster + noneReady + " (uncertain)"}},
+		{"slice of another namespace", func(s *scene) { s.slice.Namespace = "other" }, []string{cluster + noneReady + " (uncertain)"}},
+		{"slice for another port", func(s *scene) { s.slice.Ports[0].Protocol = hnsmodel.UDP }, []string{cluster + noneReady}},
+		{"a backend in two slices", func(s *scene) { s.EndpointSlices = append(s.EndpointSlices, s.slice) }, []string{cluster + both}},
+		{"an overlay is single-stack", (*scene).dualStack, []string{cluster + both}},
+		{
+			"a bridge's two node ports cannot be told apart", func(s *scene) { s.dualStack(); s.Network.Type, s.service.Ports[0].NodePort = hnsmodel.L2Bridge, 30080 },
+			[]string{cluster + both, nodePort + both + " flags 18 (uncertain)", "[fd01::20]:80/TCP: fd00::5", nodePort + "fd00::5 flags 18 (uncertain)"},
+		},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			s := newScene()
+			tt.change(s)
+			assert.Equal(t, tt.want, describe(kubeproxy.Expect(s.Input)))
+		})
+	}
+}
+
+func TestAtPrefersTheEntryThatIsDue(t *testing.T) {
+	s := newScene()
+	s.dualStack()
+	s.Network.Type, s.service.Ports[0].NodePort, s.slice.Endpoints[2].Ready = hnsmodel.L2Bridge, 30080, false
+	p := kubeproxy.Expect(s.Input)
+	assert.Same(t, p.LoadBalancers[1], p.At(hnsmodel.Frontend{Protocol: hnsmodel.TCP, Port: 30080}))
+	assert.Nil(t, p.At(hnsmodel.Frontend{Protocol: hnsmodel.UDP, Port: 30080}))
+}
+
+func TestExpectedSourceVIP(t *testing.T) {
+	for backend, want := range map[string]string{"10.244.0.7": "10.244.1.2", "192.0.2.20": "192.0.2.21", "198.51.100.9": "192.0.2.21"} {
+		s := newScene()
+		s.remote.Addr = addr(backend)
+		assert.Equal(t, addr(want), kubeproxy.Expect(s.Input).LoadBalancers[0].SourceVIP, backend)
+		s.Network.Type = hnsmodel.L2Bridge
+		assert.Zero(t, kubeproxy.Expect(s.Input).LoadBalancers[0].SourceVIP)
+	}
+}
+
+func TestLoadBalancerDetails(t *testing.T) {
+	s := newScene()
+	s.slice.Changed, s.slice.Pos.File, s.local.Line = time.Unix(1e9, 0), "slices.json", 7
+	s.slice.Endpoints = append(s.slice.Endpoints, kube.Endpoint{Addr: addr("10.244.0.8"), Terminating: true}, kube.Endpoint{Addr: addr("10.244.0.9")})
+	lb := kubeproxy.Expect(s.Input).LoadBalancers[0]
+	assert.Equal(t, uint16(8080), lb.InternalPort)
+	assert.Equal(t, s.slice.Changed, lb.Changed)
+	assert.Equal(t, "slices.json:7", lb.Backends[1].Pos().String())
+	for text, want := range map[string]bool{"10.244.0.7": true, "10.244.0.8": true, "10.244.0.9": false, "10.244.9.9": false} {
+		assert.Equal(t, want, lb.Allows(addr(text)), text)
+	}
+}
+
+func TestEndpoints(t *testing.T) {
+	const vipAndService = "{Addrs:[10.244.1.2/32]} {Addrs:[10.96.0.20/32] Policies:{ProviderAddress:192.0.2.21} Remote:true}"
+	for want, change := range map[string]func(*scene){
+		vipAndService + " {Addrs:[10.244.0.7/32] MAC:02:11:0a:f4:00:07 Policies:{ProviderAddress:192.0.2.20} Remote:true}": (*scene).expose,
+		vipAndService + " {Addrs:[10.244.0.7/32] MAC:02:11:0a:f4:00:07 Policies:{ProviderAddress:192.0.2.21} Remote:true}": func(s *scene) { s.Network.PeerRoutes = nil },
+		vipAndService: (*scene).terminate,
+		"{Addrs:[10.244.0.7/32] MAC:02:11:0a:f4:00:07 Remote:true}": func(s *scene) { s.Network.Type = hnsmodel.L2Bridge },
+	} {
+		s := newScene()
+		change(s)
+		assert.Equal(t, "["+want+"]", parsetest.Facts(slices.Collect(kubeproxy.Expect(s.Input).Endpoints())))
+	}
+}
+
+func BenchmarkExpect(b *testing.B) {
+	for _, services := range []uint64{10, 10_000} {
+		in := newScene().Input
+		in.Services, in.EndpointSlices = nil, nil
+		for i := range services {
+			s := newScene()
+			s.service.Name, s.slice.Service, s.service.ClusterIPs[0] = fmt.Sprint(i), fmt.Sprint(i), cidr.Nth(prefix("10.96.0.0/12"), i)
+			in.Services, in.EndpointSlices = append(in.Services, s.service), append(in.EndpointSlices, s.slice)
+		}
+		b.Run(fmt.Sprint("services=", services), func(b *testing.B) {
+			for b.Loop() {
+				require.Len(b, kubeproxy.Expect(in).LoadBalancers, len(in.Services))
+			}
+		})
+	}
+}
