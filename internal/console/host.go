@@ -16,6 +16,7 @@ import (
 	"github.com/hnskit/hnskit/host"
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/internal/logscan"
+	"github.com/hnskit/hnskit/internal/psvalue"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
@@ -77,6 +78,10 @@ func addRoute(n *state.Node, destination netip.Prefix, hop netip.Addr, pos sourc
 func netAdapters(t Text, records []record, whole bool) *block.Block {
 	b := t.windowsBlock("host adapters")
 	for _, r := range records {
+		if psvalue.IsHidden(r.get("name")) { // cut to the column's width
+			whole = false
+			continue
+		}
 		mac, _ := net.ParseMAC(r.get("macaddress")) // some adapters have none
 		index := number(cmp.Or(r.get("ifindex"), r.get("interfaceindex")))
 		b.Node.Host.Adapters.Add(host.Adapter{Name: r.get("name"), Index: index, MAC: mac, Pos: t.recordPos(r, "name")}, t.pos(0))
@@ -120,7 +125,7 @@ func maskLength(mask netip.Addr) int {
 func readRoutePrint(t Text) (int, *block.Block) {
 	row := func(i int) (netip.Prefix, []string) {
 		words := strings.Fields(t.at(i))
-		if len(words) < 4 {
+		if len(words) < 4 || len(words) > 7 { // Linux's "route -n" has eight columns, in another order
 			return netip.Prefix{}, nil
 		}
 		return netip.PrefixFrom(parseAddr(words[0]), maskLength(parseAddr(words[1]))), words

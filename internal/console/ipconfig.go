@@ -48,6 +48,9 @@ var adapterHeading = sync.OnceValue(func() *regexp.Regexp {
 // skipBanners passes over the three lines with which each compartment opens.
 func (t Text) skipBanners(i int) int {
 	for strings.HasPrefix(t.at(i), "====") && strings.HasPrefix(t.at(i+2), "====") {
+		if isDotted(t.at(i + 3)) {
+			return i + 2 // its last line then heads the host's own fields
+		}
 		i = t.skipBlank(i + 3)
 	}
 	return i

@@ -118,7 +118,8 @@ func readTable(t Text) (int, *block.Block) {
 	for ; end < len(t.Lines) && t.at(end) != "" && !t.elided(end); end++ {
 		records = append(records, cells(t.Lines[end], heading, spans))
 	}
-	return end, form.read(t, records, !t.elided(end))
+	// PowerShell ends a table with a blank line, so a file that lacks one was cut.
+	return end, form.read(t, records, !t.elided(end) && (end < len(t.Lines) || t.Command != ""))
 }
 
 func cells(line block.Line, heading record, spans [][]int) record {

@@ -25,6 +25,9 @@ func HostFiles(info host.Info) map[string][]byte {
 	for _, r := range info.Routes.Items {
 		add("routes.txt", "%-44v %v\n", r.Destination, cmp.Or(r.NextHop, netip.IPv4Unspecified()))
 	}
+	if info.Routes.Known() {
+		add("routes.txt", "\n")
+	}
 	if info.Build.Known() {
 		add("winver.txt", "Microsoft Windows [Version %v]\n", info.Build.Value)
 	}

@@ -12,6 +12,8 @@ import (
 	"testing/fstest"
 	"text/template"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
@@ -50,6 +52,14 @@ func causes(st *state.State) []string {
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids)
+}
+
+// findings returns the findings as JSON, for comparing two checks.
+func findings(tb testing.TB, st *state.State) string {
+	tb.Helper()
+	encoded, err := json.Marshal(hnskit.Check(st).Findings, jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true))
+	require.NoError(tb, err)
+	return string(encoded)
 }
 
 // everyOutput returns all that check and show can print about a state.

@@ -74,6 +74,9 @@ func (l *lines) readSlice() []byte {
 	return raw
 }
 
+// unended reports whether the input stopped inside the current line.
+func (l *lines) unended() bool { return l.err != nil }
+
 // unread makes next return the same line once more.
 func (l *lines) unread() { l.again = true }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/netip"
+	"path"
 	"slices"
 	"strings"
 
@@ -46,6 +47,8 @@ type scanner struct {
 	// quoted holds the numbers of a small file's quoted lines; wrapped says that any line had a prefix.
 	quoted  map[int]bool
 	wrapped bool
+	// cutAt is the number of a last line that has no line break.
+	cutAt int
 }
 
 func (f *file) scan(text io.Reader, raw []byte, bufferSize int) {
@@ -58,6 +61,9 @@ func (f *file) scan(text io.Reader, raw []byte, bufferSize int) {
 	}
 	s := &scanner{file: f, lines: &lines{in: in}, logs: logscan.New(f.name), raw: raw, quoted: map[int]bool{}}
 	for s.lines.next() {
+		if s.lines.unended() {
+			s.cutAt = s.lines.number
+		}
 		s.line(s.lines.text)
 	}
 	s.endSection()
@@ -83,6 +89,12 @@ func (s *scanner) line(text []byte) {
 	trimmed := bytes.TrimLeft(text, " \t\u00a0")
 	if h, ok := logscan.ReadHeader(trimmed); ok {
 		s.logLines(trimmed, h, indentOf(text), 0)
+		return
+	}
+	if s.raw == nil && logscan.IsDated(trimmed) && logscan.FindHeader(trimmed, maxPrefix) < 0 {
+		s.endRecord()
+		s.readPending()
+		s.logs.Dated(s.lines.number, trimmed)
 		return
 	}
 	if !s.lines.long {
@@ -113,6 +125,9 @@ func (s *scanner) line(text []byte) {
 		s.readPending()
 		s.printed = true
 		s.logs.JSONRecord(s.lines.number, trimmed)
+	case s.cutAt != 0 && path.Ext(s.name) == ".log" && bytes.Contains(trimmed, []byte("kube-proxy.exe")):
+		s.readPending()
+		s.logs.Text(s.lines.number, string(trimmed)+"...") // a log that stops inside a command line was cut
 	case isContinued(trimmed):
 		s.logs.Text(s.lines.number, s.wholeCommand(string(trimmed)))
 	case jsonread.Opens(trimmed) && !s.insideValue(text):
@@ -301,6 +316,9 @@ func (s *scanner) consoleBlock(b *block.Block, taken []block.Line) {
 	}
 	if it := s.emit(b); s.prompt.command == "" {
 		s.unproven = append(s.unproven, it)
+		if s.cutAt == taken[len(taken)-1].Number {
+			it.Incomplete()
+		}
 	}
 }
 

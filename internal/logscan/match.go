@@ -20,15 +20,20 @@ type anchorIndex struct {
 	maybe [1 << 16]bool
 	rows  map[uint32][]int
 	exprs []func() *regexp.Regexp
+	// plain is the one result of each row that has no expression.
+	plain map[int]*parsed
 }
 
 func slot(four uint32) uint16 { return uint16(four * 2654435761 >> 16) }
 
 var anchors = sync.OnceValue(func() *anchorIndex {
-	x := &anchorIndex{rows: map[uint32][]int{}}
+	x := &anchorIndex{rows: map[uint32][]int{}, plain: map[int]*parsed{}}
 	for i, r := range rows {
 		four := binary.LittleEndian.Uint32([]byte(r.anchor))
 		x.maybe[slot(four)], x.rows[four] = true, append(x.rows[four], i)
+		if r.expr == "" {
+			x.plain[i] = &parsed{row: &rows[i], index: i, written: byProgram}
+		}
 		// Most runs need few of the expressions, so each is compiled on first use.
 		x.exprs = append(x.exprs, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(r.expr) }))
 	}

@@ -13,7 +13,8 @@ type row struct {
 	// anchor is text that the line must hold: at least four bytes, and no quote or backslash.
 	anchor string
 	// expr is matched after one level of escaping is removed. Its groups named
-	// name, detail, addr, prefix and range fill the signal's fields.
+	// name, detail, addr, prefix and range fill the signal's fields. Leave it out
+	// for a frequent line whose anchor says it all.
 	expr string
 
 	// A row gives a signal, notes a fact, or both.
@@ -80,7 +81,7 @@ var rows = []row{
 	{program: flanneld, signal: state.APIRefused, anchor: "is forbidden: User", expr: `(?:Failed to create SubnetManager|[Ff]ailed to (?:list|watch) \*v1\.Node|[Ff]ailed to (?:acquire lease|set NodeNetworkUnavailable)).*is forbidden: User "(?P<name>[^"]*flannel[^"]*)" ` + rest},
 	{program: flanneld, signal: state.APIRefused, anchor: "subnet/kube/kube.go", expr: `subnet/kube/kube\.go.*is forbidden: User "(?P<name>[^"]+)" ` + rest},
 	{program: flanneld, signal: state.APIRefused, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*(?:is forbidden: User "(?P<name>[^"]+)" |: (?:Unauthorized|the server has asked for the client to provide credentials))` + rest},
-	{program: flanneld, signal: state.APIUnreachable, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*(?:dial tcp \[?(?P<addr>` + ip + `)\]?:\d+|(?P<detail>i/o timeout|lookup [\w.-]+|TLS handshake timeout|context deadline exceeded|x509: .*|error waiting for nodeController to sync state))`},
+	{program: flanneld, signal: state.APIUnreachable, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*?(?:dial tcp \[?(?P<addr>` + ip + `)\]?:\d+|(?P<detail>i/o timeout|lookup [\w.-]+|TLS handshake timeout|context deadline exceeded|x509: .*|error waiting for nodeController to sync state))`},
 	{program: flanneld, signal: state.APIUnreachable, anchor: "timeout contacting kube-api", expr: `(?P<detail>timeout contacting kube-api, failed to patch node "[^"]+")`},
 	{program: flanneld, signal: state.APIConnectionLost, anchor: "no cached connection", expr: `[Ff]ailed to (?:list|watch) \*v1\.Node.*http2: no cached connection was available`},
 	{program: flanneld, signal: state.NodeNameUnset, anchor: "POD_NAME and POD_NAMESPACE", expr: `env variables POD_NAME and POD_NAMESPACE must be set`},
@@ -126,7 +127,7 @@ var rows = []row{
 	{program: proxy, anchor: "Hns Network loaded", expr: `Hns Network loaded`, fact: onWindows, clears: networkFound},
 	{program: proxy, anchor: "Starting service config controller", expr: `Starting service config controller`, clears: networkFound},
 	{program: proxy, anchor: "Queried endpoints details", expr: `"Queried endpoints details" network="(?P<name>[^"]+)"`, fact: proxyNetwork, clears: networkFound},
-	{program: proxy, anchor: "uccessfully applied for service", expr: `Policy [Ss]uccessfully applied for service`, fact: policyApplied, clears: syncPassed},
+	{program: proxy, anchor: "uccessfully applied for service", fact: policyApplied, clears: syncPassed},
 	{program: proxy, anchor: "Adding new service port", expr: `Adding new service port"? (?:portName=)?"(?P<name>[^":]+)[^"]*" (?:at |servicePort=")(?P<addr>` + ipv4 + `):(?P<port>\d+)/(?P<protocol>\w+)`, fact: servicePort},
 	{program: proxy, anchor: "Detected node IP", expr: `"Detected node IP" (?:IP|address)=`, clears: nodeFound},
 	{program: proxy, anchor: "Successfully retrieved ", expr: `Successfully retrieved (?:node IP|NodeIPs)`, clears: nodeFound},

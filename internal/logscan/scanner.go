@@ -82,6 +82,9 @@ func (s *Scanner) find(message []byte) *parsed {
 	if s.candidates = anchors().candidates(s.candidates[:0], message); len(s.candidates) == 0 {
 		return nil
 	}
+	if first := s.candidates[0]; len(s.candidates) == 1 && rows[first].expr == "" {
+		return anchors().plain[first]
+	}
 	p, known := s.cache[string(message)]
 	if !known {
 		if len(s.cache) >= maxCached {

@@ -65,6 +65,18 @@ func (s *Scanner) Text(number int, text string) bool {
 	return true
 }
 
+// IsDated reports whether a line begins with a date, as the logs of many other programs do.
+func IsDated(line []byte) bool {
+	return len(line) > 19 && line[0] == '2' && line[4] == line[7] && (line[4] == '/' || line[4] == '-') && line[13] == ':'
+}
+
+// Dated reads such a line. It allocates nothing unless a row may match.
+func (s *Scanner) Dated(number int, line []byte) {
+	if s.find(line) != nil {
+		s.Text(number, string(line))
+	}
+}
+
 // IsMessage reports whether [Scanner.Text] would take a line as a program's own.
 func (s *Scanner) IsMessage(text string) bool {
 	p := s.find([]byte(bare(text)))

@@ -1,0 +1,121 @@
+package load_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hnskit/hnskit"
+	"github.com/hnskit/hnskit/hnstest"
+	"github.com/hnskit/hnskit/source"
+)
+
+// repeated is an endless stream, which counts what is read from it.
+type repeated struct {
+	text string
+	read int
+}
+
+func (r *repeated) Read(p []byte) (int, error) {
+	n := copy(p, r.text[r.read%len(r.text):])
+	r.read += n
+	return n, nil
+}
+
+// declaring returns a zip whose entries claim a size and hold nothing.
+func declaring(t *testing.T, entries int, size uint64) io.Reader {
+	t.Helper()
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	for i := range entries {
+		_, err := archive.CreateRaw(&zip.FileHeader{Name: fmt.Sprint(i, ".log"), UncompressedSize64: size})
+		require.NoError(t, err)
+	}
+	require.NoError(t, archive.Close())
+	return bytes.NewReader(out.Bytes())
+}
+
+// huge is a file that claims to be 5 GiB long.
+type huge struct{ *bytes.Reader }
+
+func (h huge) Seek(offset int64, whence int) (int64, error) {
+	if whence == io.SeekEnd {
+		return 5 << 30, nil
+	}
+	return h.Reader.Seek(offset, whence)
+}
+
+func TestLimits(t *testing.T) {
+	bomb := &repeated{text: string(gzipOf(t, make([]byte, 4<<20)))}
+	padding := gzipOf(t, bytes.Repeat([]byte("a"), 4<<20))
+	for want, r := range map[string]io.Reader{
+		"larger than the limit of 4 GiB":        huge{bytes.NewReader([]byte(noLease))},
+		"more files than the limit of 200,000":  declaring(t, 200_001, 0),
+		"expands more than the limit of 400":    declaring(t, 3, 1<<30),
+		"archive expands more than the limit o": io.MultiReader(bytes.NewReader(padding), bomb),
+		"32 MiB":                                io.MultiReader(strings.NewReader(`{"kind": "List", "apiVersion": "`), io.LimitReader(&repeated{text: strings.Repeat("a", 4096)}, 40<<20)),
+	} {
+		_, err := hnskit.LoadReader(t.Context(), "input", r)
+		require.ErrorIs(t, err, source.ErrLimit, want)
+		assert.ErrorContains(t, err, want)
+	}
+	assert.Less(t, bomb.read, 1<<20, "the refusal must come early")
+}
+
+func TestALongLineIsPassedOver(t *testing.T) {
+	st := paste(t, "I0309 08:00:00.000100    3312 main.go:100] "+strings.Repeat("a", 3<<20)+"\n"+noLease)
+	found := hnskit.Check(st).Causes()
+	require.Len(t, found, 1)
+	assert.Equal(t, 2, found[0].Evidence[0].Pos.Line)
+}
+
+func TestCancellation(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := hnskit.LoadReader(ctx, "endless.log", &repeated{text: strings.Repeat(noLease, 100)}, hnskit.WithProgress(func(_, _ int64) { cancel() }))
+	require.ErrorIs(t, err, context.Canceled)
+
+	fsys := hnstest.NewCluster().FS()
+	for _, s := range []hnskit.Source{
+		hnskit.FromFS(fsys), hnskit.FromReader("a.zip", bytes.NewReader(zipOf(t, fsys, "/"))), hnskit.FromReader("a.tar", piped(tarOf(t, fsys))),
+	} {
+		st, err := hnskit.LoadAll(ctx, s)
+		require.ErrorIs(t, err, context.Canceled)
+		assert.Empty(t, st.Nodes)
+	}
+}
+
+// locked refuses to open one name.
+type locked struct {
+	files fstest.MapFS
+	name  string
+}
+
+func (l locked) Open(name string) (fs.File, error) {
+	if name == l.name {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrPermission}
+	}
+	return l.files.Open(name)
+}
+
+func TestAnUnreadableFileOrDirectoryIsUnknown(t *testing.T) {
+	fsys := hnstest.NewCluster().FS()
+	require.NoError(t, fs.WalkDir(fsys, ".", func(name string, _ fs.DirEntry, err error) error {
+		if name != "." {
+			st, loadErr := hnskit.Load(t.Context(), locked{fsys, name})
+			assert.ErrorContains(t, loadErr, "permission denied", name)
+			assert.Empty(t, hnskit.Check(st).Causes(), name)
+			assert.NotEmpty(t, hnskit.Check(st).Checked, name)
+		}
+		return err
+	}))
+}
