@@ -6,6 +6,7 @@
 package console
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hnskit/hnskit/internal/block"
@@ -59,9 +60,17 @@ func (t Text) skipBlank(i int) int {
 }
 
 // elided reports whether someone marked a cut at line i.
-func (t Text) elided(i int) bool {
-	next := strings.Trim(t.at(t.skipBlank(i)), "[]()<> ")
-	return strings.HasPrefix(next, "..") || strings.HasPrefix(next, "…") || strings.EqualFold(next, "snip")
+func (t Text) elided(i int) bool { return IsElision(t.at(t.skipBlank(i))) }
+
+// IsElision reports whether a line is someone's mark for what they left out.
+func IsElision(line string) bool {
+	line = strings.Trim(line, "[]()<>#-* ")
+	if strings.HasPrefix(line, "..") || strings.HasPrefix(line, "…") {
+		return true
+	}
+	return len(line) < 50 && slices.ContainsFunc(strings.Fields(strings.ToLower(line)), func(word string) bool {
+		return slices.Contains([]string{"snip", "snipped", "omitted", "truncated", "trimmed", "etc", "etc."}, word)
+	})
 }
 
 func (t Text) block(kind string) *block.Block { return &block.Block{Kind: kind, Pos: t.pos(0)} }

@@ -8,6 +8,9 @@ import (
 	"github.com/hnskit/hnskit/internal/block"
 )
 
+// manyFields is more than a script prints in its summary, which may hold a line of interest.
+const manyFields = 50
+
 // field is one property of a PowerShell object.
 type field struct {
 	key   string // in lower case
@@ -59,7 +62,7 @@ func (t Text) readRecord(i int) (r record, next int) {
 		line := t.at(i)
 		key, start, ok := listField(line)
 		switch {
-		case ok && (r.has(key) || len(r) > 200):
+		case ok && (r.has(key) || len(r) > 4*manyFields):
 			return r, i // the blank line between two objects was lost
 		case ok:
 			value.Reset()
@@ -70,6 +73,8 @@ func (t Text) readRecord(i int) (r record, next int) {
 			if so := value.String(); strings.HasSuffix(so, ";") || strings.HasSuffix(so, ",") {
 				value.WriteByte(' ')
 			}
+			value.WriteString(line)
+		case len(r) > 0 && value.Len() == 0 && strings.ContainsAny(line[:1], "{@"): // a value that lost its indentation
 			value.WriteString(line)
 		default:
 			return r, i
@@ -83,14 +88,16 @@ func (t Text) readRecord(i int) (r record, next int) {
 func readList(t Text) (int, *block.Block) {
 	first, end := t.readRecord(0)
 	form := t.formOf(first)
-	if form == nil {
+	if form == nil && len(first) > manyFields {
+		return end, nil // trying again from each of its lines would take too long
+	} else if form == nil {
 		return 0, nil
 	}
 	records := []record{first}
 	for {
 		r, next := t.readRecord(t.skipBlank(end))
 		if other := t.formOf(r); other == nil || other.kind != form.kind {
-			return end, form.read(t, records, !t.elided(end))
+			return end, form.read(t, records, t.at(end) == "" && !t.elided(end)) // more may follow a line that broke a record off
 		}
 		records, end = append(records, r), next
 	}

@@ -1,12 +1,9 @@
 package load
 
 import (
-	"cmp"
-	"math"
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/kube"
@@ -14,20 +11,23 @@ import (
 	"github.com/hnskit/hnskit/state"
 )
 
-const (
-	// apart is how far two pasted logs may lie in time and still be compared. Time zones account for less.
-	apart = 36 * time.Hour
-	// commentsApart is the same for the dates of two comments, since an answer takes days.
-	commentsApart = 14 * 24 * time.Hour
-	// maxCandidates bounds the search for a block's machine, so that a huge paste takes linear time.
-	maxCandidates = 64
-)
+// maxCandidates bounds the search for a block's machine, so that a huge paste takes linear time.
+const maxCandidates = 64
 
 // cluster is the blocks of one cluster: the user's own, or that of another voice in a thread.
 type cluster struct {
 	state.State
 	voice    voice
 	machines []*machine
+	parts    []*state.Cluster
+	// listing is the first part with several Nodes, by which the cluster is known.
+	listing *state.Cluster
+}
+
+func (c *cluster) add(part *state.Cluster) {
+	if c.parts = append(c.parts, part); c.listing == nil && len(part.Nodes.Items) > 1 {
+		c.listing = part
+	}
 }
 
 // machine is the blocks of one node.
@@ -51,7 +51,7 @@ func assemble(sources []*loaded) *state.State {
 	for _, l := range sources {
 		for _, it := range a.readLayout(l) {
 			if it.Cluster != nil {
-				mergeCluster(&a.clusterOf(it).Cluster, it.Cluster)
+				a.clusterOf(it).add(it.Cluster)
 			}
 			if it.Node != nil && it.file.node != "" {
 				m := a.machineNamed(it.file.node)
@@ -68,6 +68,7 @@ func assemble(sources []*loaded) *state.State {
 	main := &a.clusters[0].State
 	var others []*state.State
 	for _, c := range a.clusters {
+		mergeAll(&c.Cluster, c.parts, mergeCluster)
 		c.nameByDescription()
 		for _, m := range c.machines {
 			current, earlier := m.build()
@@ -106,7 +107,7 @@ func (a *assembler) clusterOf(it *item) *cluster {
 		v = voice{}
 	}
 	for _, c := range a.clusters[:min(len(a.clusters), maxCandidates)] {
-		if c.voice == v && (it.Cluster == nil || !it.file.pasted || sameCluster(&c.Cluster, it.Cluster)) {
+		if c.voice == v && (it.Cluster == nil || !it.file.pasted || c.listing == nil || sameCluster(c.listing, it.Cluster)) {
 			return c
 		}
 	}
@@ -169,10 +170,11 @@ func (m *machine) forgetOldLease(it *item, id *identity) {
 	if !differ(m.subnet, id.subnet) || !m.subnet.Contains(m.saved) {
 		return
 	}
-	m.items = slices.DeleteFunc(m.items, func(old *item) bool {
+	from := max(len(m.items)-maxCandidates, 0)
+	recent := slices.DeleteFunc(m.items[from:], func(old *item) bool {
 		return old.file == it.file && old.passage < it.passage && len(old.Node.Signals) == 0 && m.subnet.Contains(identify(old).saved)
 	})
-	m.saved = netip.Addr{}
+	m.items, m.saved = m.items[:from+len(recent)], netip.Addr{}
 	delete(m.single, "sourceVip.json")
 	delete(m.single, "subnet.env")
 }
@@ -196,100 +198,4 @@ func (c *cluster) nameByDescription() {
 
 func (m *machine) isPasted() bool {
 	return len(m.items) > 0 && m.node.Name == "" && !slices.ContainsFunc(m.items, func(it *item) bool { return !it.file.pasted })
-}
-
-// build merges the machine's blocks. Pasted ones from long before the latest are
-// returned apart, so that they are compared only with each other.
-func (m *machine) build() (current *state.Node, earlier []*state.State) {
-	items := lastRuns(m.items)
-	times, newest := itemTimes(items)
-	var lastPosted time.Time
-	for _, it := range items {
-		if it.posted.After(lastPosted) {
-			lastPosted = it.posted
-		}
-	}
-	current = m.node
-	old := map[time.Duration]*state.Node{}
-	for i, it := range items {
-		age := newest.Sub(times[i])
-		if since := lastPosted.Sub(it.posted); !it.posted.IsZero() && since > commentsApart && (it.Time == 0 || age > apart) {
-			age = since
-		}
-		if !it.file.pasted || age <= apart {
-			mergeNode(current, it.Node)
-			continue
-		}
-		// A failure that no later run replaced still stands.
-		current.Signals, current.OS = mergeSignals(current.Signals, it.Node.Signals), cmp.Or(current.OS, it.Node.OS)
-		current.Family, current.Name = cmp.Or(current.Family, it.Node.Family), cmp.Or(current.Name, it.Node.Name)
-		facts := *it.Node
-		facts.Signals = nil
-		epoch := epochOf(old, age)
-		if old[epoch] == nil {
-			old[epoch] = new(state.Node)
-			earlier = append(earlier, &state.State{Nodes: []*state.Node{old[epoch]}})
-		}
-		mergeNode(old[epoch], &facts)
-	}
-	return current, earlier
-}
-
-func epochOf(epochs map[time.Duration]*state.Node, age time.Duration) time.Duration {
-	best := age
-	for epoch := range epochs {
-		if (epoch-age).Abs() <= apart && (best == age || epoch < best) {
-			best = epoch
-		}
-	}
-	return best
-}
-
-// itemTimes gives each item its own time, or that of the nearest timed item of its file.
-func itemTimes(items []*item) (times []state.LogTime, newest state.LogTime) {
-	times = make([]state.LogTime, len(items))
-	for i, it := range items {
-		if it.Time != 0 && (newest == 0 || it.Time.Sub(newest) > 0) {
-			newest = it.Time
-		}
-		times[i] = it.Time
-		nearest := math.MaxInt
-		for _, other := range items[max(i-maxCandidates, 0):min(i+maxCandidates, len(items))] {
-			distance := 2 * max(other.passage-it.passage, it.passage-other.passage)
-			if other.passage > it.passage {
-				distance++ // people more often add to what they said than lead up to it
-			}
-			if it.Time == 0 && other.Time != 0 && other.file == it.file && distance < nearest {
-				times[i], nearest = other.Time, distance
-			}
-		}
-	}
-	return times, newest
-}
-
-// lastRuns drops each program's runs that a later start replaced.
-func lastRuns(items []*item) []*item {
-	latest := map[block.Program]*item{}
-	for _, it := range items {
-		last := latest[it.Program]
-		if it.Program != "" && it.Started && (last == nil || it.Time.Sub(last.Time) >= 0) {
-			latest[it.Program] = it
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(items), func(it *item) bool {
-		last := latest[it.Program]
-		if last == nil || last == it {
-			return false
-		}
-		// Without times, the order in one file decides. With equal ones, the two are pieces of one run.
-		untimed := it.Time == 0 || last.Time == 0
-		replaced := last.Time.Sub(it.Time) > time.Minute || it.Started && last.Time.Sub(it.Time) > 0 && it.file == last.file ||
-			untimed && it.file == last.file && it.Pos.Line < last.Pos.Line && len(it.Node.Signals) > 0 && it.Started
-		// A restart that kept the lease leaves what was compared with the old run true.
-		if replaced && it.Program == block.Flanneld && same(it.Node.Flanneld.Lease.Value, last.Node.Flanneld.Lease.Value) {
-			it.Node.Signals, it.Node.Flanneld.Peers = nil, nil
-			return false
-		}
-		return replaced
-	})
 }

@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"strings"
@@ -21,7 +22,12 @@ func smallBundle() fstest.MapFS {
 	return hnstest.NewCluster(hnstest.WithNodes(1, 1), hnstest.WithWorkload(1, 1)).FS()
 }
 
-// eachCut checks the bundle with each file cut to each length, passing over indentation.
+// insideToken reports whether a cut falls within indentation or a string, where it is like the one before.
+func insideToken(json []byte, at int) bool {
+	return !bytes.ContainsAny(json[at-1:at], "\",:[]{}\n") && json[at] != ','
+}
+
+// eachCut checks the bundle with each file cut to each length.
 func eachCut(t *testing.T, whole fstest.MapFS, check func(t *testing.T, name string, kept []byte, r *rules.Report)) {
 	t.Helper()
 	for name, file := range whole {
@@ -29,7 +35,7 @@ func eachCut(t *testing.T, whole fstest.MapFS, check func(t *testing.T, name str
 			t.Parallel()
 			fsys := maps.Clone(whole)
 			for size := range file.Data {
-				if size > 0 && file.Data[size-1] == ' ' && file.Data[size] == ' ' || testing.Short() && size%17 != 0 {
+				if size > 100 && path.Ext(name) == ".json" && insideToken(file.Data, size) {
 					continue
 				}
 				fsys[name] = &fstest.MapFile{Data: file.Data[:size]}

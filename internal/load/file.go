@@ -116,19 +116,19 @@ func (f *file) read(m *meter) {
 		f.fail("", err)
 		return
 	}
-	defer r.Close() //nolint:errcheck // only read from
+	defer r.Close()
 	in := &metered{r: r, m: m}
 	limit := int64(smallFile)
 	if f.role >= manifestFile && f.role <= vipRequestFile {
 		limit = 64 << 20 // their parsers have the limit that counts
 	}
 	head := bytes.NewBuffer(make([]byte, 0, min(max(f.size, 0), smallFile)+bytes.MinRead))
-	n, err := head.ReadFrom(io.LimitReader(in, limit+1))
-	if err != nil {
+	switch n, err := head.ReadFrom(io.LimitReader(in, limit+1)); {
+	case err != nil:
 		f.fail("", err)
-	} else if n <= limit {
+	case n <= limit:
 		f.readSmall(head.Bytes())
-	} else {
+	default:
 		f.scan(source.NewReader(io.MultiReader(head, in)), nil, lineBuffer)
 	}
 	if len(f.problems) > 0 {
@@ -162,7 +162,7 @@ func (f *file) readSmall(raw []byte) {
 		b = f.readContainerd(raw, text)
 	default:
 		if b = f.emptyDump(text); b == nil {
-			f.scan(bytes.NewReader(text), raw, min(len(text)+16, lineBuffer))
+			f.scan(bytes.NewReader(plain(text)), raw, min(len(text)+16, lineBuffer))
 		}
 	}
 	if b != nil {
@@ -171,6 +171,23 @@ func (f *file) readSmall(raw []byte) {
 	if f.keep && len(f.kinds) > 0 {
 		f.text = text
 	}
+}
+
+// plain undoes what web pages and editors do to spaces and line ends, and removes a stray NUL.
+func plain(text []byte) []byte {
+	swap := func(old, with string) {
+		if bytes.Contains(text, []byte(old)) {
+			text = bytes.ReplaceAll(text, []byte(old), []byte(with))
+		}
+	}
+	swap("\u00a0", " ")
+	if !bytes.Contains(text, []byte("\n")) {
+		swap("\r", "\n")
+	}
+	if bytes.Count(text, []byte{0}) < len(text)/100 {
+		swap("\x00", "")
+	}
+	return text
 }
 
 func (f *file) readManifest(text []byte) {

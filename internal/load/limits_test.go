@@ -58,15 +58,15 @@ func TestLimits(t *testing.T) {
 	bomb := &repeated{text: string(gzipOf(t, make([]byte, 4<<20)))}
 	padding := gzipOf(t, bytes.Repeat([]byte("a"), 4<<20))
 	for want, r := range map[string]io.Reader{
-		"larger than the limit of 4 GiB":        huge{bytes.NewReader([]byte(noLease))},
-		"more files than the limit of 200,000":  declaring(t, 200_001, 0),
-		"expands more than the limit of 400":    declaring(t, 3, 1<<30),
-		"archive expands more than the limit o": io.MultiReader(bytes.NewReader(padding), bomb),
-		"32 MiB":                                io.MultiReader(strings.NewReader(`{"kind": "List", "apiVersion": "`), io.LimitReader(&repeated{text: strings.Repeat("a", 4096)}, 40<<20)),
+		"larger than the limit of 4 GiB":           huge{bytes.NewReader([]byte(noLease))},
+		"more files than the limit of 200,000":     declaring(t, 200_001, 0),
+		"expands more than the limit of 400 times": declaring(t, 3, 1<<30),
+		"the archive expands":                      io.MultiReader(bytes.NewReader(padding), bomb),
+		"32 MiB":                                   io.MultiReader(strings.NewReader(`{"kind": "List", "apiVersion": "`), io.LimitReader(&repeated{text: strings.Repeat("a", 4096)}, 40<<20)),
 	} {
 		_, err := hnskit.LoadReader(t.Context(), "input", r)
 		require.ErrorIs(t, err, source.ErrLimit, want)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 	assert.Less(t, bomb.read, 1<<20, "the refusal must come early")
 }
@@ -76,6 +76,15 @@ func TestALongLineIsPassedOver(t *testing.T) {
 	found := hnskit.Check(st).Causes()
 	require.Len(t, found, 1)
 	assert.Equal(t, 2, found[0].Evidence[0].Pos.Line)
+}
+
+func TestThousandsOfBlocksAddUp(t *testing.T) {
+	const count = 3000
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "Name:    web-%d\nNode:    w-07/192.0.2.11\nStatus:  Pending\nEvents:  <none>\n\n", i)
+	}
+	assert.Len(t, paste(t, text.String()).Cluster.Pods.Items, count)
 }
 
 func TestCancellation(t *testing.T) {

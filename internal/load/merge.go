@@ -22,6 +22,22 @@ func updateFile[T any](old *state.File[T], file state.File[T]) {
 	}
 }
 
+// mergeAll merges the parts into dst, in order. Many are merged by halves, since
+// each merge of two lists takes time in proportion to both.
+func mergeAll[T any](dst *T, parts []*T, merge func(dst, src *T)) {
+	const few = 32
+	if len(parts) <= few {
+		for _, part := range parts {
+			merge(dst, part)
+		}
+		return
+	}
+	later := new(T)
+	mergeAll(dst, parts[:len(parts)/2], merge)
+	mergeAll(later, parts[len(parts)/2:], merge)
+	merge(dst, later)
+}
+
 // mergeNode adds src's observations to dst. Of two values of one thing, src's wins.
 func mergeNode(dst, src *state.Node) {
 	dst.Name, dst.OS = cmp.Or(dst.Name, src.Name), cmp.Or(dst.OS, src.OS)

@@ -70,6 +70,8 @@ func wrapLogs(width int) func(string) string {
 // The ways in which text changes between a console and a bug report.
 var disguises = map[string]func(string) string{
 	"crlf":            crlf,
+	"cr":              func(text string) string { return strings.ReplaceAll(crlf(text), "\n", "") },
+	"no-break spaces": func(text string) string { return strings.ReplaceAll(text, "  ", "\u00a0\u00a0") },
 	"bom":             func(text string) string { return "\ufeff" + text },
 	"utf-16":          utf16,
 	"title":           func(text string) string { return "Networking on the new worker\n\n" + text },

@@ -89,10 +89,15 @@ func (s *scanner) gatherJSON(first []byte) (text []byte, more io.Reader) {
 		if l.long {
 			return append(text, line...), l.rest(endsJSON)
 		}
+		if owed > 0 {
+			line = bytes.TrimLeft(line, " ")
+		}
+		line = bytes.TrimRight(line, " ")
 		text = append(text, line[:nesting.feed(line)]...)
 		s.thread.inFence = s.thread.inFence && !bytes.HasSuffix(line, []byte("```"))
-		// A console wraps inside strings; the line break is made up for after the string.
-		if owed++; !nesting.inString || owed > 50 {
+		// A console wraps inside strings, numbers and words; the line break is made up for after them.
+		inWord := nesting.depth > 0 && len(line) >= narrowest && bytes.Contains(line, []byte(`,"`)) && !bytes.ContainsAny(line[len(line)-1:], `"{}[],:`)
+		if owed++; !nesting.inString && !inWord || owed > 50 {
 			text, owed, nesting.inString = append(text, bytes.Repeat([]byte("\n"), owed)...), 0, false
 		}
 		if len(text) > streamAfter && !l.wrapped && owed == 0 {
@@ -127,7 +132,7 @@ func (s *scanner) readJSON(first []byte) {
 		content = s.role
 	}
 	s.printed = true
-	all := io.Reader(bytes.NewReader(bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))))
+	all := io.Reader(bytes.NewReader(text))
 	if more != nil {
 		all = io.MultiReader(bytes.NewReader(text), more)
 		defer io.Copy(io.Discard, more) //nolint:errcheck // the lines remember a read error
@@ -150,7 +155,7 @@ func (s *scanner) readJSON(first []byte) {
 		}
 		s.emit(b)
 	default:
-		it := s.emit(s.readConfig(content, bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")), true, source.FromLine(line)))
+		it := s.emit(s.readConfig(content, text, true, source.FromLine(line)))
 		s.configs = append(s.configs, config{item: it, role: content, text: text, prompt: s.prompt})
 	}
 }
@@ -212,7 +217,7 @@ func (s *scanner) readYAML(first []byte) {
 	s.readPending()
 	all := io.Reader(nil)
 	for next := first; all == nil; next = l.text {
-		text = append(append(text, bytes.ReplaceAll(next[min(margin, len(next)):], []byte("\u00a0"), []byte(" "))...), '\n')
+		text = append(append(text, next[min(margin, len(next)):]...), '\n')
 		if len(text) > streamAfter && margin == 0 && !l.wrapped && !l.long {
 			more := l.rest(endsYAML)
 			defer io.Copy(io.Discard, more) //nolint:errcheck // the lines remember a read error
@@ -253,8 +258,8 @@ func (s *scanner) settleDocuments() {
 	}
 	dropped := map[*item]bool{}
 	for _, c := range s.configs {
-		shortened := bytes.Contains(c.text, []byte("...")) || bytes.Contains(c.text, []byte("…"))
-		alone := len(s.items) == 1 && !s.pasted && !shortened
+		edited := slices.ContainsFunc([]string{"...", "…", "<-", "<==", "←"}, func(mark string) bool { return bytes.Contains(c.text, []byte(mark)) })
+		alone := len(s.items) == 1 && !s.pasted && !edited
 		switch {
 		case logscan.IsMasked(string(c.text)) && s.disk == "":
 			dropped[c.item] = true
@@ -262,7 +267,7 @@ func (s *scanner) settleDocuments() {
 			os := c.item.Node.OS
 			c.item.Block = s.readConfig(c.role, s.raw, false)
 			c.item.Node.OS = max(os, c.item.Node.OS)
-		case isBroken(c.item.Node) && (shortened || !alone && c.prompt.command == ""):
+		case isBroken(c.item.Node) && (edited || !alone && c.prompt.command == ""):
 			dropped[c.item] = true
 		}
 	}

@@ -58,6 +58,8 @@ func (t *thread) read(prose string) {
 		t.change(voice{author: author})
 	} else if t.current.author == "" && t.spoken && isNewcomer(prose) {
 		t.change(voice{turn: t.changes + 1})
+	} else if t.current.author != "" && mentions(prose, otherClusterPhrases) {
+		t.change(voice{author: t.current.author, turn: t.changes + 1})
 	}
 }
 
@@ -70,7 +72,7 @@ func (t *thread) change(to voice) {
 
 var commentHeader = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^[^\w@]*(?:@?([\w\[\]-]+)\W{1,4}(?:commented|wrote|replied|opened this issue)\b.{0,60}` +
-		`|([\w\[\]-]+)\W*(?:·|\||—| - | on | ?\()\W*(?:(?:comment|description|review|reply)\W+)?(?:on )?` + postDate + `[^a-z]*(?:t[\d:]+z|utc)?\W*` +
+		`|([\w\[\]-]+)\W*(?:·|\||—| - | on | ?\()\W*(?:(?:comment|description|review(?: thread)?|reply)\W+)?(?:on )?` + postDate + `[^a-z]*(?:t[\d:]+z|utc)?\W*` +
 		`|turn \d+ by ([\w\[\]-]+).{0,20}|on .{5,50} ([\w.-]+) \S*@\S* wrote:` +
 		`|(?:comment|reply|issue)(?: \d+)? (?:by|from) @?([\w\[\]-]+).{0,60}|author:\s+(\S+)|@([\w-]+)\W*(?:on |at |\d).{0,40})$`)
 })
@@ -156,14 +158,21 @@ func readCaption(line string) (found caption) {
 // newcomerPhrases are how people bring in a cluster of their own.
 var newcomerPhrases = []string{
 	"same here", "same issue", "same problem", "same error", "same thing", "same for ", "same on ", "similar issue", "similar problem", "me too",
-	"my own cluster", "our own cluster", "another cluster", "different cluster", "other cluster", "my cluster too", "on our cluster", "in our cluster",
+	"my own cluster", "our own cluster", "my cluster too", "on our cluster", "in our cluster",
 	"also see", "also have this", "also have the same", "also having", "also hit", "also getting", "also get this", "also fac", "this too", "this as well",
-	"works for me", "works fine for", "works here", "working cluster", "working node", "healthy node", "for comparison", "mine is", "mine looks", "here is mine",
+	"works for me", "works fine for", "works here", "working node", "healthy node", "for comparison", "mine is", "mine looks", "here is mine",
+}
+
+// otherClusterPhrases do so even in the middle of one person's comment.
+var otherClusterPhrases = []string{"other cluster", "different cluster", "working cluster", "second cluster", "fresh cluster"}
+
+func mentions(line string, phrases []string) bool {
+	line = strings.ToLower(line[:min(len(line), 2000)])
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(line, phrase) })
 }
 
 func isNewcomer(line string) bool {
-	line = strings.ToLower(strings.TrimSpace(line))
-	return strings.HasPrefix(line, "+1") || len(line) < 2000 && slices.ContainsFunc(newcomerPhrases, func(phrase string) bool { return strings.Contains(line, phrase) })
+	return strings.HasPrefix(strings.TrimSpace(line), "+1") || mentions(line, newcomerPhrases) || mentions(line, otherClusterPhrases)
 }
 
 // isAfterthought knows a later addition to a comment.

@@ -84,7 +84,9 @@ func flanneldReady(r *run, m match) {
 func missedInterface(r *run, m match) { r.missed = m.get("name") }
 
 func nameMissedInterface(r *run, _ match) {
-	if s := r.signal(state.AdapterNotFound); s != nil && s.Name == "" {
+	if r.hasSignal(state.NetshUnparsed) { // that is why no interface matched
+		r.signals = slices.DeleteFunc(r.signals, func(s *sighting) bool { return s.Kind == state.AdapterNotFound })
+	} else if s := r.signal(state.AdapterNotFound); s != nil && s.Name == "" {
 		s.Name = r.missed
 	}
 }

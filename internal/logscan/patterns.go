@@ -64,7 +64,7 @@ var rows = []row{
 	{program: flanneld, anchor: "n.Spec.PodCIDRs: [", expr: `Creating the node lease for IPv4\. This is the n\.Spec\.PodCIDRs: \[(?P<prefix>` + ipv4 + `/\d+)`, fact: someLease},
 	{program: flanneld, anchor: "Lease acquired: ", expr: `Lease acquired: (?P<prefix>` + ipv4 + `/\d+)`, fact: ownLease},
 	{program: flanneld, anchor: "Current network or subnet (", expr: `Current network or subnet \(\S+, (?P<prefix>` + ipv4 + `/\d+)\)`, fact: ownLease},
-	{program: flanneld, anchor: "Attempting to create H", expr: `Attempting to create H\w+ .*?AddressPrefix":"(?P<prefix>` + ipv4 + `/\d+)`, fact: ownLease},
+	{program: flanneld, anchor: "Attempting to create H", expr: `Attempting to create H\w+ .*?(?:AddressPrefix":"|\{Static \[\{)(?P<prefix>` + ipv4 + `/\d+)`, fact: ownLease},
 	{program: flanneld, anchor: "Batch elem [", expr: `Batch elem \[\d+\] is .*?Event\{Type:(?P<type>\d).*?Subnet:ip\.IP4Net\{IP:0x(?P<ip>\w+), PrefixLen:0x(?P<bits>\w+)\}` +
 		`(?:.*?PublicIP:0x(?P<public>\w+),.*?BackendType:"(?P<name>[\w-]*)"(?:, BackendData:json\.RawMessage\{(?P<detail>[^}]*)\})?)?`, fact: leaseEvent},
 	{program: flanneld, anchor: "Received Subnet Event", expr: `Received Subnet Event with VxLan: BackendType: (?P<name>[\w-]+), PublicIP: (?P<addr>` + ipv4 + `),.*?BackendData: (?P<detail>\{.*?\})`, fact: peerData},
@@ -209,6 +209,7 @@ var rows = []row{
 	{program: flanneld, signal: state.AdapterNotFound, unique: true, anchor: "MSFT_NetIPAddress", expr: `(?s)MSFT_NetIPAddress.*InterfaceAlias\s+LIKE\s+'(?P<name>[^']+)'`, fact: scriptFamily},
 	{program: flanneld, signal: state.AdapterNotFound, unique: true, anchor: "EmptyStringNotAllowed", expr: `(?s)\W(?:NodeIp|InterfaceIpAddress)\W.*EmptyStringNotAllowed`, fact: scriptFamily},
 	{program: flanneld, signal: state.AdapterNotFound, anchor: "Cannot bind argument to parameter", expr: `Cannot bind argument to parameter '(?:NodeIp|InterfaceIpAddress)' because it is an empty string`, fact: scriptFamily},
+	{program: flanneld, signal: state.AdapterNotFound, unique: true, anchor: "InterfaceName doesn't exist", expr: `(?s)InterfaceName doesn't exist.*FullyQualifiedErrorId *: (?P<name>.+?) doesn't exist`, fact: scriptFamily},
 	{program: flanneld, signal: state.AdapterNotFound, anchor: "ManagementSubnet", expr: `^ManagementSubnet +: 0\.0\.0\.0/\s*$`, fact: scriptFamily},
 	{program: flanneld, signal: state.HNSCallFailed, unique: true, anchor: "@{Error=", expr: `(?s)@\{Error=.*;\s*ErrorCode=-?\d+;`, fact: onWindows},
 	{program: runtime, signal: state.HNSCallFailed, anchor: " failed in Win32", expr: `(?P<name>hnsCall|hcn(?:Create|Modify)\w+) failed in Win32`, fact: onWindows},

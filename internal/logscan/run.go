@@ -53,7 +53,9 @@ type sighting struct {
 func (r *run) follows(earlier *run) bool {
 	a, b := earlier.Node, r.Node
 	differ := a != nil && b != nil && (a.Name != "" && b.Name != "" && a.Name != b.Name || a.OS != "" && b.OS != "" && a.OS != b.OS)
-	return earlier.Program == r.Program && !differ
+	// People paste excerpts in any order, so times count for more than places.
+	inOrder := r.Time.Sub(earlier.Time) >= 0 && (r.Time != 0 || earlier.Time == 0)
+	return earlier.Program == r.Program && !differ && inOrder
 }
 
 var pluginType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`plugin type="([\w.-]+)"`) })
