@@ -87,6 +87,21 @@ func TestALinkThatNoInputShowsDoesNotBreakTheChain(t *testing.T) {
 	assert.Equal(t, rules.ProxyNoLoadBalancers, r.Findings[1].Rule)
 }
 
+func TestARefusedAccountExplainsOtherNodesUnlessTheirFlanneldRan(t *testing.T) {
+	const refused = `E0914 10:02:11.418203       1 main.go:232] Failed to create SubnetManager: pods "p" is forbidden: User "system:serviceaccount:kube-flannel:flannel" cannot get resource "pods"`
+	with := func(fault hnstest.Fault, opts ...hnstest.Option) fixture {
+		return func(t *testing.T) fstest.MapFS {
+			t.Helper()
+			files := broken(fault, opts...)(t)
+			maps.Copy(files, file("nodes/linux-1/logs/flanneld.log", refused)(t))
+			return files
+		}
+	}
+	assert.Equal(t, []string{"flannel/rbac-denied@"}, placedCauses(check(t, with(hnstest.NetworkGone))))
+	assert.Equal(t, []string{"flannel/rbac-denied@linux-1", "hns/network-missing@win-1"}, placedCauses(check(t, with(hnstest.NetworkGone, rke2))))
+	assert.Equal(t, []string{"flannel/rbac-denied@linux-1", "hns/peer-route-missing@win-1"}, placedCauses(check(t, with(hnstest.PeerRouteLost))))
+}
+
 func TestACopyUnderAnotherNameShadowsNothing(t *testing.T) {
 	loose := func(name string) fixture {
 		return func(t *testing.T) fstest.MapFS {

@@ -111,7 +111,7 @@ func checkSubnetEnvCurrent(p *Pass, n *state.NodeView) {
 			Cite(env.Pos(flannelcfg.KeyNetwork), "FLANNEL_NETWORK is %v", env.Networks[0]).Cite(n.NetConf.Content.Pos("Network"), "Network is %v", network).
 			Repair(rewriteSubnetEnv(n), recreatePods())
 	case logged && !bothKnown:
-		p.Report("HNS refuses the address that flannel's plugin took from subnet.env (%v), so the file does not hold the network's subnet", s.Code).
+		p.Report("HNS refuses the address that flannel's plugin took from subnet.env (%v), so the file does not hold the network's subnet", s.Code.String()).
 			citeSignal(s, "the sandbox fails").Repair(rewriteSubnetEnv(n))
 	case !bothKnown && !network.IsValid():
 		_ = p.Have(env.Subnet.IsValid(), NeedSubnetEnv) && p.Have(current.Known(), NeedNodes)

@@ -73,12 +73,20 @@ func checkRBAC(p *Pass, n *state.NodeView) {
 		return
 	}
 	fix := do("Grant flanneld's account get on pods; get, list and watch on nodes; and patch on nodes/status.")
-	if account, found := strings.CutPrefix(s.Name, "system:serviceaccount:"); found {
+	account, isShared := strings.CutPrefix(s.Name, "system:serviceaccount:")
+	if isShared {
 		fix = do("Bind flannel's ClusterRole to this account; the stock manifest binds it in kube-flannel only.").
 			Run("kubectl create clusterrolebinding flannel-windows --clusterrole=flannel --serviceaccount %s", account)
 	}
-	p.Report("the API server refuses flanneld's account%s%s", named(s.Name), because(s.Detail)).
+	f := p.Report("the API server refuses flanneld's account%s%s", named(s.Name), because(s.Detail)).
 		citeSignal(s, "the request is refused").Repair(fix, n.Layout.RestartFlanneld(n.Name))
+	// The account is the cluster's, so it stops the other nodes' flanneld too, unless one is seen to have run.
+	ranElsewhere := func(m *state.NodeView) bool {
+		return m != n && (m.Flanneld.Log.IsValid() || m.Network != nil || m.Layout.Family != "" && !m.Layout.Family.CopiesConfigMap())
+	}
+	if machines := n.Cluster.Machines; isShared && len(machines) > 1 && !slices.ContainsFunc(machines, ranElsewhere) {
+		f.On("")
+	}
 }
 
 func checkAPIReachable(p *Pass, n *state.NodeView) {

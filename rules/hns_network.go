@@ -204,7 +204,7 @@ func checkLeftovers(p *Pass, n *state.NodeView) {
 	switch {
 	case !ok:
 	case s.Code == hnsmodel.ErrNetworkExists:
-		f := p.Report("HNS refuses to create the network%s because an old one holds the name (%v)", named(s.Name), s.Code).citeSignal(s, "the request is refused")
+		f := p.Report("HNS refuses to create the network%s because an old one holds the name (%v)", named(s.Name), s.Code.String()).citeSignal(s, "the request is refused")
 		if s.Kind == state.NetworkCreateFailed && s.Name != "" {
 			f.Repair(deleteNetwork(s.Name))
 		}

@@ -158,7 +158,7 @@ func checkVIPInSubnet(p *Pass, n *state.NodeView) {
 			f.About(subnetSubject(source.At(network.Prefix, network.Pos)))
 		}
 	} else if s, ok := p.signal(n.Signals); ok && !hasVIPEndpoint(n) && !network.Prefix.Contains(n.VIP.Value) {
-		f = p.Report("HNS refuses kube-proxy's source VIP with %v: it is outside the node's current subnet", s.Code).citeSignal(s, "HNS refuses it").
+		f = p.Report("HNS refuses kube-proxy's source VIP with %v: it is outside the node's current subnet", s.Code.String()).citeSignal(s, "HNS refuses it").
 			About(subnetSubject(source.At(network.Prefix, network.Pos)))
 	} else {
 		_ = !n.VIP.Known() || p.Have(n.Subnet.Known(), NeedNetworks)
@@ -176,7 +176,7 @@ func checkVIPUsable(p *Pass, n *state.NodeView) {
 			f.Severity, f.Impact = Warning, "Build 17763 accepts this address; on any later build no Service will work."
 		}
 	} else if logged && !hasVIPEndpoint(n) {
-		p.Report("HNS refuses kube-proxy's source VIP with %v: it is the subnet's network, gateway or broadcast address", s.Code).
+		p.Report("HNS refuses kube-proxy's source VIP with %v: it is the subnet's network, gateway or broadcast address", s.Code.String()).
 			citeSignal(s, "HNS refuses it").Repair(replaceVIP(n, n.VIP.Value)...)
 	} else {
 		_ = !n.VIP.Known() || p.Have(n.Subnet.Known(), NeedNetworks)
