@@ -33,6 +33,14 @@ Subnets  : {@{AddressPrefix=172.20.0.0/20}}
 Type     : nat
 
 [...]`},
+	"network list cut inside a value": {want: []string{"some networks: vxlan0 Overlay 10.77.1.0/24 policies-hidden"}, text: `
+Name     : vxlan0
+Type     : Overlay
+Subnets  : {@{AddressPrefix=10.77.1.0/24}}
+Policies : {@{DestinationPrefix=10.77.0.0/24; IsolationId=4096;
+...
+           ProviderAddress=192.0.2.12; Type=RemoteSubnetRoute}}
+`},
 	"network names": {command: "get-hnsnetwork | ft name, type", want: []string{"all networks: cbr0 L2Bridge policies-hidden"}, text: `
 Name Type
 ---- ----

@@ -50,11 +50,14 @@ func hnsObjects(t Text, records []record, whole bool) *block.Block {
 	return b
 }
 
+// hiddenList is a value whose items are unknown.
+const hiddenList = "{System.Object[]}"
+
 // hnsNetworks marks as hidden the subnets that a selection of properties leaves out.
 func hnsNetworks(t Text, records []record, whole bool) *block.Block {
 	for i, r := range records {
 		if !r.has("subnets", "ipams", "addressprefix") {
-			records[i] = append(r, field{key: "subnets", value: "{System.Object[]}", line: r[len(r)-1].line})
+			records[i] = append(r, field{key: "subnets", value: hiddenList, line: r[len(r)-1].line})
 		}
 	}
 	return hnsObjects(t, records, whole)

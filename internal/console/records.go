@@ -68,6 +68,9 @@ func (t Text) readRecord(i int) (r record, next int) {
 			value.Reset()
 			value.WriteString(start)
 			r, depth, margin, line = append(r, field{key: key, line: t.Lines[i].Number}), 0, Indent(t.Lines[i].Text), start
+		case depth > 0 && IsElision(line) && !strings.Contains(line, "}"): // its two ends must not be joined
+			r[len(r)-1].value = hiddenList
+			return r, i
 		case len(r) > 0 && (depth > 0 || Indent(t.Lines[i].Text) > margin):
 			// A wrap drops a space after a separator, and otherwise may fall inside a word.
 			if so := value.String(); strings.HasSuffix(so, ";") || strings.HasSuffix(so, ",") {

@@ -3,6 +3,7 @@ package load
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -86,6 +87,8 @@ var showsAll = []string{
 	"-d", "-df", "-dl", "print", "-4", "/all", "/allcompartments", "-addressfamily", "ipv4",
 }
 
+var printsFile = []string{"cat", "type", "gc", "get-content"}
+
 func isFiltered(command string) bool {
 	stages := strings.Split(command, "|")
 	for _, stage := range stages[1:] {
@@ -97,7 +100,7 @@ func isFiltered(command string) bool {
 	}
 	words := strings.Fields(stages[0])
 	switch {
-	case len(words) == 0, slices.Contains([]string{"cat", "type", "gc", "get-content"}, words[0]):
+	case len(words) == 0, slices.Contains(printsFile, words[0]):
 		return false
 	case strings.Contains(stages[0], "kubectl") || words[0] == "k" || words[0] == "oc":
 		return isFilteredKubectl(words)
@@ -125,6 +128,12 @@ func (c prompt) listsHNS() role {
 	name, _, _ := strings.Cut(c.command+" ", " ")
 	if c.filtered || strings.ContainsAny(c.command, ">=") || strings.Contains(c.command, "out-file") {
 		return anything
+	}
+	if slices.Contains(printsFile, name) {
+		file := strings.ReplaceAll(strings.Trim(c.command[len(name):], ` "'`), `\`, "/")
+		if r := roleOf(file, path.Base(file), false); r.isHNS() {
+			return r
+		}
 	}
 	return map[string]role{
 		"get-hnsnetwork": networksFile, "get-hnsendpoint": endpointsFile, "get-hnspolicylist": loadBalancersFile, "get-hnsloadbalancer": loadBalancersFile,

@@ -267,11 +267,17 @@ func (s *scanner) settleDocuments() {
 			os := c.item.Node.OS
 			c.item.Block = s.readConfig(c.role, s.raw, false)
 			c.item.Node.OS = max(os, c.item.Node.OS)
-		case isBroken(c.item.Node) && (edited || !alone && c.prompt.command == ""):
+		case c.isFragment(), isBroken(c.item.Node) && (edited || !alone && c.prompt.command == ""):
 			dropped[c.item] = true
 		}
 	}
 	s.items = slices.DeleteFunc(slices.Clone(s.items), func(it *item) bool { return dropped[it] })
+}
+
+// isFragment reports whether the text is one policy or plugin out of a CNI file.
+func (c config) isFragment() bool {
+	whole := c.prompt.command != "" && !c.prompt.filtered
+	return c.role == cniFile && !whole && !bytes.Contains(bytes.ToLower(c.text), []byte(`"cniversion"`))
 }
 
 // isBroken reports whether a pasted configuration is not valid JSON, or is a template.

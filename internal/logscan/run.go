@@ -150,13 +150,24 @@ func fromFlanneld(s state.Signal) bool {
 	return s.Kind != state.ScriptFailed && s.Kind != state.HNSCallFailed && s.Kind != state.AdapterNotFound
 }
 
+// printedEveryPeer reports whether each announced peer has its podCIDR line, as in a log that nobody cut.
+func (r *run) printedEveryPeer() bool {
+	printed := map[netip.Prefix]bool{}
+	for _, l := range r.leases {
+		if r.everPeer[l.Value] {
+			printed[l.Value] = true
+		}
+	}
+	return len(printed) == len(r.everPeer)
+}
+
 // inferLease picks the node's own podCIDR from all that flanneld printed: the
 // one that it never announces as a peer's, and that it repeats while registering.
 func (r *run) inferLease() {
 	f := &r.Node.Flanneld
 	f.Peers = withoutRemoved(f.Peers)
 	for _, strict := range []bool{true, false} {
-		if f.Lease.Known() || !strict && (len(r.everPeer) == 0 || !r.Started) {
+		if f.Lease.Known() || !strict && (len(r.everPeer) == 0 || !r.Started || !r.printedEveryPeer()) {
 			return
 		}
 		var own source.Fact[netip.Prefix]

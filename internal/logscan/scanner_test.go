@@ -43,6 +43,10 @@ func TestRuns(t *testing.T) {
 			[]string{at(0, 10, start), at(0, 10, lease+"[10.77.3.0/24]"), at(0, 10, lease+"[10.77.4.0/24]"), at(0, 10, batch)},
 			"started peer=192.0.2.10,10.77.1.0/24,vxlan,1",
 		},
+		"a log with its middle cut out tells no lease": {
+			[]string{at(0, 10, start), at(0, 10, lease+"[10.77.0.0/24]"), "...", at(0, 10, batch)},
+			"started peer=192.0.2.10,10.77.1.0/24,vxlan,1",
+		},
 		"a removed peer is gone": {[]string{at(0, 10, batch), at(1, 10, strings.Replace(batch, "Type:0", "Type:1", 1))}, ""},
 		"the missed interface is named": {
 			[]string{at(0, 10, "Could not find valid interface matching LAN 2: no such network interface"), at(0, 10, "Failed to find interface to use that matches")},
