@@ -157,6 +157,8 @@ func (s *scanner) readJSON(first []byte) {
 	default:
 		it := s.emit(s.readConfig(content, text, true, source.FromLine(line)))
 		s.configs = append(s.configs, config{item: it, role: content, text: text, prompt: s.prompt})
+		// A cut can close the value early, and leave its inner objects to follow.
+		s.prompt.filtered = s.prompt.filtered || bytes.Contains(text, []byte("..."))
 	}
 }
 
