@@ -225,6 +225,8 @@ func (d *decoder) keep(o *object) bool {
 		o.Pos = cmp.Or(event.Pos, o.Pos)
 		event.Meta = o.Meta
 		all.Events = append(all.Events, &event)
+	case is("KubeProxyConfiguration"): // even one that sets nothing replaces the flags
+		return d.keepConfig(o, o.configs())
 	default:
 		return o.config != nil && d.keepConfig(o, o.config)
 	}

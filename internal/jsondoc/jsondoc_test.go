@@ -33,6 +33,7 @@ func TestParseProblems(t *testing.T) {
 		{"{}\n{}", "f:2: a second JSON value follows the first", ""},
 		{"}", "f:1: invalid JSON: this line belongs inside a value, so a bracket is missing or extra, or the start is cut off", ""},
 		{"\ufeff{}", "", "f:1: the file is saved as UTF-8 with a byte order mark (BOM)"},
+		{"{}\r\n\x1a", "", "f:2: there is other text around the JSON"},
 		{"{}\nPS C:\\>", "", "f:2: there is other text around the JSON"},
 		{"{\n\u00a0\"a\": 1}", "f:2: invalid JSON: it holds no-break spaces (U+00A0), as text copied from a web page does", ""},
 		{"{\"a\": \"x\u00a0y\"}", "", ""},

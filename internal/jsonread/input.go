@@ -2,6 +2,7 @@ package jsonread
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"regexp"
 	"slices"
@@ -113,7 +114,10 @@ func (in *input) seekValue() (skipped int, found bool) {
 				end = len(rest)
 			}
 			in.next += end
-		case rest[0] <= ' ' && rest[0] != 0:
+		case bytes.ContainsAny(rest[:1], " \t\r\n"):
+			in.next++
+		case rest[0] < ' ' && rest[0] != 0: // not JSON's white space, but JSON may follow on this line
+			skipped = cmp.Or(skipped, in.lineAt(in.offset()))
 			in.next++
 		case Opens(rest[:min(len(rest), lookahead)]):
 			return skipped, true
