@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,14 +14,12 @@ import (
 	"github.com/hnskit/hnskit/collect"
 	"github.com/hnskit/hnskit/hnstest"
 	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/internal/sample"
 )
 
 func needPwsh(t *testing.T) {
 	t.Helper()
-	if _, err := exec.LookPath("pwsh"); err != nil {
-		require.NotEqual(t, "1", os.Getenv("CI_REQUIRE_TOOLS"), err)
-		t.Skip("pwsh is not on the PATH")
-	}
+	sample.Program(t, "pwsh")
 	for _, name := range []string{"POWERSHELL_TELEMETRY_OPTOUT", "NO_COLOR"} {
 		t.Setenv(name, "1")
 	}

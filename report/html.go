@@ -71,7 +71,7 @@ func HTML(w io.Writer, v *state.View, r *rules.Report) error {
 	hash := sha256.Sum256([]byte(pageJS))
 	p := page{
 		Report: r, Headline: headline(r), Coverage: coverage(r), Map: addressMap(v), Unchecked: uncheckedRules(r),
-		CSS: template.CSS(pageCSS), JS: template.JS(pageJS), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]), //nolint:gosec // our own files
+		CSS: template.CSS(pageCSS), JS: template.JS(pageJS), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
 	p.Causes, p.Notes = arrange(r, 3)
 	tables := trace.New(v, r).Verify().Nodes

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
@@ -156,12 +159,9 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 			rule.Cluster(p, v)
 			found = r.record(found, p, "", main)
 		}
-		for _, n := range machines {
-			if rule.Node == nil {
-				break
-			}
-			p := &Pass{rule: rule, node: n}
-			if rule.Node(p, n); n == standIn {
+		for _, p := range passOver(machines, rule, i < len(r.rules)-len(r.checker.extra)) {
+			n := p.node
+			if n == standIn {
 				p.findings, p.declined = nil, p.declined || len(p.needs) == 0
 			}
 			if len(p.needs) > 0 && len(p.findings) == 0 {
@@ -172,6 +172,30 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 	}
 	r.link(mergeEqual(found))
 	return nil
+}
+
+// passOver runs a rule on each machine. Only a built-in rule is known to be safe to run on several at once.
+func passOver(machines []*state.NodeView, rule *Rule, builtIn bool) []*Pass {
+	if rule.Node == nil {
+		return nil
+	}
+	passes := make([]*Pass, len(machines))
+	var next atomic.Int64
+	work := func() {
+		for i := next.Add(1) - 1; i < int64(len(machines)); i = next.Add(1) - 1 {
+			passes[i] = &Pass{rule: rule, node: machines[i]}
+			rule.Node(passes[i], machines[i])
+		}
+	}
+	var helpers sync.WaitGroup
+	if builtIn {
+		for range min(runtime.GOMAXPROCS(0), len(machines)) - 1 {
+			helpers.Go(work)
+		}
+	}
+	work()
+	helpers.Wait()
+	return passes
 }
 
 func (r *run) record(found []*Finding, p *Pass, node string, main bool) []*Finding {

@@ -61,7 +61,7 @@ func complete(cmd *cobra.Command, flag string, choices ...string) {
 
 // terminalWidth returns 0 unless f is a terminal.
 func terminalWidth(f *os.File) int {
-	width, _, _ := term.GetSize(int(f.Fd())) //nolint:gosec // a descriptor fits
+	width, _, _ := term.GetSize(int(f.Fd()))
 	return width
 }
 

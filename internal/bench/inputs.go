@@ -59,7 +59,7 @@ func breakEveryNode(c *hnstest.Cluster) *hnstest.Cluster {
 }
 
 func create(path string, write func(io.Writer) error) error {
-	file, err := os.Create(path) //nolint:gosec // in the directory that the user named
+	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func asYAML(from, to string) error {
 	}
 	names, err := filepath.Glob(filepath.Join(to, "cluster", "*.json"))
 	for _, name := range names {
-		data, readErr := os.ReadFile(name) //nolint:gosec // our own file
+		data, readErr := os.ReadFile(name)
 		err = errors.Join(err, readErr, os.Remove(name), os.WriteFile(strings.TrimSuffix(name, "json")+"yaml", sample.YAML(data), 0o600))
 	}
 	return err

@@ -96,7 +96,7 @@ func report(dir, binary string) error {
 }
 
 func measure(status int, command ...string) (took time.Duration, peak int64, err error) {
-	cmd := exec.CommandContext(context.Background(), command[0], command[1:]...) //nolint:gosec // our own commands
+	cmd := exec.CommandContext(context.Background(), command[0], command[1:]...)
 	cmd.Stderr = os.Stderr
 	start := time.Now()
 	if err := cmd.Run(); cmd.ProcessState == nil || cmd.ProcessState.ExitCode() != status {

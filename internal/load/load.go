@@ -137,7 +137,7 @@ func (l *loaded) readEntries(m *meter, entries []entry) error {
 
 // meter counts what a source's readers read, and stops them when the context ends.
 type meter struct {
-	ctx            context.Context //nolint:containedctx // an io.Reader has no other way to get one
+	ctx            context.Context // an io.Reader has no other way to get one
 	report         func(read, total int64)
 	mu             sync.Mutex
 	total          int64
