@@ -2,6 +2,7 @@ package load_test
 
 import (
 	"bytes"
+	"flag"
 	"maps"
 	"path"
 	"strings"
@@ -22,6 +23,8 @@ func smallBundle() fstest.MapFS {
 	return hnstest.NewCluster(hnstest.WithNodes(1, 1), hnstest.WithWorkload(1, 1)).FS()
 }
 
+var everyCut = flag.Bool("everycut", false, "also cut files inside JSON tokens, which takes much longer")
+
 // insideToken reports whether a cut falls within indentation or a string, where it is like the one before.
 func insideToken(json []byte, at int) bool {
 	return !bytes.ContainsAny(json[at-1:at], "\",:[]{}\n") && json[at] != ','
@@ -35,7 +38,7 @@ func eachCut(t *testing.T, whole fstest.MapFS, check func(t *testing.T, name str
 			t.Parallel()
 			fsys := maps.Clone(whole)
 			for size := range file.Data {
-				if size > 100 && path.Ext(name) == ".json" && insideToken(file.Data, size) {
+				if !*everyCut && size > 100 && path.Ext(name) == ".json" && insideToken(file.Data, size) {
 					continue
 				}
 				fsys[name] = &fstest.MapFile{Data: file.Data[:size]}
