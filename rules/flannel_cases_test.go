@@ -1,9 +1,12 @@
 package rules_test
 
 import (
+	"maps"
 	"net"
 	"net/netip"
 	"strings"
+	"testing"
+	"testing/fstest"
 
 	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/hnstest"
@@ -11,6 +14,21 @@ import (
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/rules"
 )
+
+// device is linux-1's, as "ip -d link" shows it.
+func device(index, vni, port string) string {
+	return index + ": flannel." + vni + ": <BROADCAST,UP> mtu 1450\n    link/ether 6a:00:00:00:00:0a brd ff:ff:ff:ff:ff:ff\n" +
+		"    vxlan id " + vni + " local 192.168.0.10 dev eth0 srcport 0 0 dstport " + port + " nolearning ttl auto"
+}
+
+func besideHealthy(text string) fixture {
+	return func(t *testing.T) fstest.MapFS {
+		t.Helper()
+		files := healthy()(t)
+		maps.Copy(files, file("nodes/linux-1/host/ip.txt", text)(t))
+		return files
+	}
+}
 
 func flannelCases() map[rules.ID]ruleCase {
 	lostWatch := klog(`pkg/subnet/kube/kube.go:379: Failed to list *v1.Node: Get "https://10.0.0.4:6443": http2: no cached connection was available`)
@@ -58,7 +76,11 @@ func flannelCases() map[rules.ID]ruleCase {
 			broken(hnstest.LinuxOnDefaultVNI), restarted(func(c *cluster, _ *node) { c.Node("linux-3").Lease.VNI = 4100 }),
 			pasted(klog("VNI is required to greater than or equal to 4096 on Windows.")),
 		}, fixtures{edited(func(_ *cluster, n *node) { n.NetConf.Backend.VNI = nil }, sdn)}},
-		rules.FlannelPortMismatch: {"8472", fixtures{broken(hnstest.LinuxOnDefaultPort), pasted(linuxRun("0"), windowsPeer)}, fixtures{
+		rules.FlannelPortMismatch: {"8472", fixtures{
+			broken(hnstest.LinuxOnDefaultPort), pasted(linuxRun("0"), windowsPeer), besideHealthy(device("5", "4096", "8472")),
+		}, fixtures{
+			besideHealthy(device("5", "4096", "4789")), besideHealthy(device("5", "1", "8472")),
+			pasted(device("5", "1", "8472"), device("9", "4096", "4789"), windowsRun),
 			pasted(linuxRun("4789"), windowsPeer), pasted(linuxRun("0")),
 			edited(func(c *cluster, n *node) { c.Flannel, n.NetConf.Backend.Port = nil, nil }, sdn),
 		}},

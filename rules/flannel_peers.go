@@ -34,7 +34,7 @@ func flannelPeerRules() []Rule {
 		ID: FlannelPortMismatch, Severity: Error,
 		Summary: "Linux nodes are not on UDP 4789 in a cluster with Windows nodes.",
 		Impact:  "No traffic passes between Linux and Windows pods, and no log says so. With DNS on Linux nodes, every name lookup in a Windows pod times out.",
-		Doc: "Linux defaults to port 8472, and Windows can use only 4789. The port is in no annotation, so only the Linux configuration or log shows it. " +
+		Doc: "Linux defaults to port 8472, and Windows can use only 4789. The port is in no annotation, so only the Linux configuration, log or device shows it. " +
 			"A Windows node's file stands for the Linux one only under the sig-windows-tools DaemonSets.",
 		Cluster: checkPort,
 	}, {
@@ -246,7 +246,8 @@ func checkPort(p *Pass, v *state.View) {
 	}
 	var ports []source.Fact[int]
 	for _, n := range v.Machines {
-		if n.OS == source.Linux && n.Flanneld.Port.Known() {
+		superseded := n.Object != nil && n.Object.Lease.VNI != 0 && n.Flanneld.VNI.Known() && n.Object.Lease.VNI != n.Flanneld.VNI.Value
+		if n.OS == source.Linux && n.Flanneld.Port.Known() && !superseded {
 			ports = append(ports, n.Flanneld.Port)
 		}
 	}

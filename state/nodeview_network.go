@@ -63,7 +63,7 @@ func (n *NodeView) resolveCNI() {
 		wanted = i
 	}
 	if wanted > 0 {
-		if n.CNI = files[wanted]; limit > 0 && wanted >= limit && certain && n.CNI.Name != "" {
+		if n.CNI = files[wanted]; wanted >= len(dir.Content.Active(limit)) && certain && n.CNI.Name != "" {
 			n.Shadow = files[0]
 		}
 	}
@@ -155,7 +155,7 @@ func (n *NodeView) detectFlannel() {
 		return
 	}
 	fromPlugin := func(s Signal) bool { return s.Plugin == string(cniconf.Flannel) }
-	n.UsesFlannel = n.Flanneld.Log.IsValid() || slices.ContainsFunc(n.Signals, fromPlugin) || n.NetConf.Content != nil || n.SubnetEnv.Content != nil || n.SourceVIP.Content != nil ||
+	n.UsesFlannel = n.Flanneld.Log.IsValid() || n.Flanneld.VNI.Known() || slices.ContainsFunc(n.Signals, fromPlugin) || n.NetConf.Content != nil || n.SubnetEnv.Content != nil || n.SourceVIP.Content != nil ||
 		slices.ContainsFunc(names, isFlannelName) || n.Object != nil && n.Object.Lease.Managed || n.Cluster.FlannelConfig != nil && !n.Cluster.FlannelConfig.Manifest
 }
 

@@ -100,7 +100,7 @@ type Node struct {
 	Signals  []Signal
 }
 
-// Flanneld is what the log of flanneld's last run shows.
+// Flanneld is what the log of flanneld's last run shows, or on Linux the device that it made.
 type Flanneld struct {
 	// Log is where the run's lines begin.
 	Log         source.Pos

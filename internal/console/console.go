@@ -31,7 +31,7 @@ func Read(t Text) (lines int, b *block.Block) {
 		return 0, nil
 	}
 	for _, read := range []reader{
-		readSubnetEnv, readKubectlTable, readNodeRows, readDescription, readHNSDiag, readPortRanges, readTable,
+		readSubnetEnv, readIPLink, readKubectlTable, readNodeRows, readDescription, readHNSDiag, readPortRanges, readTable,
 		readIPConfig, readRoutePrint, readList, readAliases, readFact,
 	} {
 		if lines, b = read(t); lines > 0 {
