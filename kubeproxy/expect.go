@@ -78,6 +78,23 @@ func (lb *LoadBalancer) Allows(addr netip.Addr) bool {
 	return used || listed && lb.Candidates[i].Terminating
 }
 
+// WrongPort returns the port that have forwards this front end to, if neither
+// the Service nor its slices name that port.
+func (lb *LoadBalancer) WrongPort(have *hnsmodel.LoadBalancer) (port uint16, wrong bool) {
+	for _, m := range have.Ports {
+		if m.Protocol == lb.Frontend.Protocol && m.ExternalPort == lb.Frontend.Port {
+			port = m.InternalPort
+		}
+	}
+	// Releases differ on whether the Service's number or a slice's wins.
+	isTarget := func(p kube.ServicePort) bool { return p.TargetPort == port }
+	inSlice := func(b Backend) bool {
+		return slices.ContainsFunc(b.Slice.Ports, func(p kube.ServicePort) bool { return p.Port == port })
+	}
+	known := port != 0 && lb.InternalPort != 0 && !lb.Uncertain && len(lb.Backends) > 0
+	return port, known && port != lb.InternalPort && !slices.ContainsFunc(lb.Service.Ports, isTarget) && !slices.ContainsFunc(lb.Candidates, inSlice)
+}
+
 // Program is all that kube-proxy should have made in HNS.
 type Program struct {
 	// LoadBalancers has an entry for each front end of each service port that

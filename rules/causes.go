@@ -80,7 +80,7 @@ type causeIndex map[reach]*Finding
 func indexCauses(found []*Finding) causeIndex {
 	index := causeIndex{}
 	for _, f := range slices.Backward(found) { // so that the first wins
-		if f.Severity == Info {
+		if f.Severity == Info || f.latent {
 			continue
 		}
 		at, limited := f.place(), false
@@ -92,7 +92,7 @@ func indexCauses(found []*Finding) causeIndex {
 			case s.isNode() && at == place{}:
 				index[reach{rule: f.Rule, subject: s}], index[reach{rule: f.Rule, place: place{name: string(s[len(nodeSubject):])}}] = f, f
 				limited = true
-			case !s.isNode():
+			default:
 				index[reach{rule: f.Rule, place: at, subject: s}] = f
 			}
 		}

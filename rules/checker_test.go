@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -55,6 +56,27 @@ func TestCausesAreRanked(t *testing.T) {
 		"a cause on one node hides nothing on another": {
 			faultsOn(faults{hnstest.NetConfWithBOM}, faults{hnstest.NetworkGone}),
 			[]string{"flannel/config-invalid@win-1", "hns/network-missing@win-2"},
+		},
+		"a saved file that kube-proxy has yet to read explains nothing": {
+			edited(func(c *cluster, n *node) {
+				n.Files[n.Layout.SourceVIP] = nil
+				require.NoError(t, c.Break(hnstest.DNSBalancerLost))
+			}),
+			[]string{"sourcevip/file-invalid@win-1", "proxy/service-missing@win-1"},
+		},
+		"one peer's VNI explains no route to another": {
+			edited(func(c *cluster, n *node) {
+				c.Node("win-2").Lease.VNI = 4097
+				require.NoError(t, errors.Join(c.Restart(n), c.Break(hnstest.PeerRouteLost)))
+			}),
+			[]string{"flannel/vni-mismatch@", "hns/peer-route-missing@win-1"},
+		},
+		"a peer off the link explains the route to it": {
+			edited(func(c *cluster, _ *node) {
+				c.Node("linux-1").Lease.PublicIP = fact(addr("172.16.0.9"))
+				require.NoError(t, c.Break(hnstest.PeerRouteLost))
+			}, hostGW),
+			[]string{"host/peer-not-on-link@win-1"},
 		},
 		"a cluster-wide fault is reported once": {faultsOn(faults{hnstest.LinuxOnDefaultPort}), []string{"flannel/port-mismatch@"}},
 	} {
@@ -113,6 +135,13 @@ func TestACopyUnderAnotherNameShadowsNothing(t *testing.T) {
 	}
 	assert.Empty(t, check(t, loose("0-nat.json.bak")).Findings)
 	assert.Equal(t, []rules.ID{rules.CNIConfigShadowed}, causes(check(t, loose("0-nat.json"))))
+}
+
+func TestTheRepairOfAVNIIsOnTheSideThatDiffers(t *testing.T) {
+	r := check(t, restarted(func(c *cluster, _ *node) { c.Node("win-2").Lease.VNI = 4097 }))
+	require.Len(t, r.Findings[0].Fix, 1)
+	assert.Contains(t, r.Findings[0].Fix[0].Text, "On win-2")
+	assert.Contains(t, check(t, broken(hnstest.LinuxOnDefaultVNI)).Findings[0].Fix[0].Text, "ConfigMap")
 }
 
 func TestOnlyAndIgnore(t *testing.T) {

@@ -288,8 +288,13 @@ func checkServicesInRange(p *Pass, v *state.View) {
 	plan.Services = v.ServiceRanges
 	problems := problemsWith(plan.Validate(), cidr.ErrOutside)
 	if p.Have(len(plan.Endpoints) > 0, NeedServices) && len(problems) > 0 && p.Have(!mayHaveMore, NeedRanges) {
-		reportTogether(p, "an address does not suit the service range", problems).Cite(problems[0].Related[0].Pos, "%s", problems[0].Related[0].Text).
+		f := reportTogether(p, "an address does not suit the service range", problems).Cite(problems[0].Related[0].Pos, "%s", problems[0].Related[0].Text).
 			Repair(do("Set kubelet's clusterDNS to the DNS Service's address, and create again any Service that dates from an earlier range."))
+		for _, e := range plan.Endpoints {
+			if _, outside := cidr.Outside(plan.Services, cidr.Single(e.Addr)); outside {
+				f.About(AddrSubject(e.Addr))
+			}
+		}
 	}
 }
 

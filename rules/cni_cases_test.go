@@ -12,6 +12,8 @@ import (
 	"github.com/hnskit/hnskit/rules"
 )
 
+func withoutNAT(_ *cluster, n *node) { delegate(n).Policies = delegate(n).Policies[1:] }
+
 func cniCases() map[rules.ID]ruleCase {
 	runtimeAt := func(dir string) string {
 		return "[plugins.\"io.containerd.grpc.v1.cri\".cni]\nconf_dir = \"" + dir + "\"\n"
@@ -82,6 +84,7 @@ func cniCases() map[rules.ID]ruleCase {
 			restarted(exceptions(prefix("10.0.0.0/8"))), restarted(exceptions(prefix("10.96.0.0/12")), sdn, hostGW),
 			restarted(exceptions(prefix("10.244.0.0/17"), prefix("10.244.128.0/17"), prefix("10.96.0.0/12"))),
 		}},
+		rules.CNINATMissing: {"OutBoundNAT", fixtures{restarted(withoutNAT)}, fixtures{restarted(withoutNAT, hostGW)}},
 		rules.CNINATExceptionLAN: {"192.168.0.0/16", fixtures{restarted(exceptions(prefix("10.0.0.0/8"), prefix("192.168.0.0/16")))},
 			fixtures{restarted(exceptions(prefix("10.0.0.0/8"), prefix("192.168.0.13/32")))}},
 		rules.CNIServiceRouteMissing: {"10.96.0.0/12", fixtures{broken(hnstest.ServiceRouteWrong), restarted(func(_ *cluster, n *node) { delegate(n).Policies[1].Encapsulated = false })},

@@ -28,6 +28,13 @@ func cniPolicyRules() []Rule {
 		CausedThrough: []ID{CIDRLeaseOutsideRange},
 		Node:          checkNATExceptions,
 	}, {
+		ID: CNINATMissing, Severity: Warning,
+		Summary:  "Pods on flannel's overlay get no OutBoundNAT policy.",
+		Impact:   "Pods cannot reach anything outside the cluster.",
+		Doc:      "A routed network may do without NAT. The file must be at its real path on the node, since a pasted one may be shortened.",
+		CausedBy: append(lostPolicies, CNIPluginMismatch, CNIServiceRouteMissing),
+		Node:     checkNAT,
+	}, {
 		ID: CNINATExceptionLAN, Severity: Info,
 		Summary: "The host's own network is excepted from NAT.",
 		Impact:  "Hosts on that network see pod addresses, so they answer only if they have a route to the pod range.",
@@ -156,6 +163,16 @@ func checkNATExceptions(p *Pass, n *state.NodeView) {
 		if len(openServices) == 0 {
 			f.About(aboutPodRange)
 		}
+	}
+}
+
+func checkNAT(p *Pass, n *state.NodeView) {
+	if !onFlannel(p, n, NeedCNI) || !onNetworkType(p, n, hnsmodel.Overlay) || !p.Have(n.CNIDir.Path != "", NeedCNI) || !onWindowsPlugin(p, n) {
+		return
+	}
+	if e := n.Effective; !e.Policies.NAT && e.Type.NetworkType() == hnsmodel.Overlay {
+		p.Report("%s gives pods no OutBoundNAT policy", cniName(n.CNI)).Cite(e.NATPos(), "there is no OutBoundNAT among the policies").
+			Repair(n.Layout.EditCNI("add an OutBoundNAT policy whose exceptions are the pod range and the service range"), recreatePods())
 	}
 }
 

@@ -31,6 +31,8 @@ type Finding struct {
 	machine *state.NodeView
 	// unconfirmed findings rest on a manifest that may never have been applied.
 	unconfirmed bool
+	// latent findings take effect only at some later restart or upgrade, so they explain nothing yet.
+	latent bool
 	// logged findings have a program's own error among their evidence.
 	logged bool
 }

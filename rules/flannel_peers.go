@@ -194,6 +194,26 @@ func alignVXLAN() []installer.Step {
 	}
 }
 
+// alignVNIs brings to 4096 the side that has another VNI.
+func alignVNIs(all []usage) (steps []installer.Step) {
+	var windows []string
+	linux := false
+	for _, u := range all {
+		if other := !strings.HasPrefix(u.value, "4096"); other && u.os == source.Windows {
+			windows = append(windows, u.who)
+		} else if other {
+			linux = true
+		}
+	}
+	if linux {
+		steps = alignVXLAN()
+	}
+	if len(windows) > 0 {
+		steps = append(steps, do(`On %s, set the Backend's "VNI" to 4096 in net-conf.json, delete the old HNS network, and restart flanneld.`, words.List(windows)))
+	}
+	return steps
+}
+
 func checkVNIsAgree(p *Pass, v *state.View) {
 	if !p.Applies(!hasOtherCNI(v)) {
 		return
@@ -219,7 +239,7 @@ func checkVNIsAgree(p *Pass, v *state.View) {
 	}
 	logged := peerSignals(p, v)
 	if f := reportDisagreement(p, "VNI", all); f != nil {
-		p.corroborate(f, logged, "flanneld on Windows passes over the peer").Repair(alignVXLAN()...).unconfirmed = unconfirmed
+		p.corroborate(f, logged, "flanneld on Windows passes over the peer").Repair(alignVNIs(all)...).unconfirmed = unconfirmed
 	} else if len(logged) > 0 && len(v.Peers) == 0 {
 		p.Report("a peer uses VNI%s, and Windows needs 4096 or more", cmp.Or(named(logged[0].Name), " below 4096")).
 			citeSignal(logged[0], "flanneld on Windows passes over the peer").Repair(alignVXLAN()...)

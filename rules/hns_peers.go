@@ -19,7 +19,7 @@ func peerRouteRules() []Rule {
 		Doc: "flanneld discards the result of adding a route, so no log line tells of it. Peers that flanneld rightly passes over " +
 			"(another backend, a VNI below 4096, no MAC yet) are other rules' findings. A list that PowerShell cut proves nothing.",
 		CausedBy:      flanneldDown(HNSNetworkMissing, HNSNetworkStale, HostBuildUnsupported),
-		CausedThrough: []ID{CIDRLeaseConflict, HostPeerNotOnLink, FlannelVNIMismatch, FlannelBackendMismatch},
+		CausedThrough: []ID{CIDRLeaseConflict, HostPeerNotOnLink},
 		Node:          checkPeerRoutesExist,
 	}, {
 		ID: HNSPeerRouteWrong, Severity: Error,

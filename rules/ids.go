@@ -37,6 +37,7 @@ const (
 	CNIPluginMismatch      ID = "cni/plugin-mismatch"
 	CNIAPIMismatch         ID = "cni/api-mismatch"
 	CNINATExceptionMissing ID = "cni/nat-exception-missing"
+	CNINATMissing          ID = "cni/nat-missing"
 	CNINATExceptionLAN     ID = "cni/nat-exception-lan"
 	CNIServiceRouteMissing ID = "cni/service-route-missing"
 	CNIDNSMisconfigured    ID = "cni/dns-misconfigured"

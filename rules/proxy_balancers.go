@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func loadBalancerRules() []Rule {
 		Node:          checkServicesProgrammed,
 	}, {
 		ID: ProxyBackendsStale, Severity: Error,
-		Summary:       "A load balancer's backends differ from the ready endpoints.",
+		Summary:       "A load balancer's backends, or their port, differ from the ready endpoints.",
 		Impact:        "Some connections to the Service hang, or some of its pods get no traffic.",
 		Doc:           "A Service that changed around the time of the dump, a terminating backend and a backend on this host's own network do not count.",
 		CausedBy:      syncStops(ProxyNodeMismatch),
@@ -165,12 +166,17 @@ type backendGap struct {
 	missing  []kubeproxy.Backend
 	extra    []netip.Addr
 	dangling []hnsmodel.ID
+	// port is the backends' port, if it is not theirs any more.
+	port uint16
 }
 
-func (g backendGap) size() int { return len(g.missing) + len(g.extra) }
+func (g backendGap) size() int { return len(g.missing) + len(g.extra) + int(min(g.port, 1)) }
 
 func compareBackends(n *state.NodeView, want *kubeproxy.LoadBalancer, lb *hnsmodel.LoadBalancer) backendGap {
 	gap := backendGap{lb: lb}
+	if port, wrong := want.WrongPort(lb); wrong {
+		gap.port = port
+	}
 	have := make([]netip.Addr, 0, len(lb.Backends))
 	for _, id := range lb.Backends {
 		if e := n.Index().Endpoint(id); e != nil {
@@ -239,13 +245,21 @@ func reportGap(p *Pass, n *state.NodeView, s *kube.Service, want *kubeproxy.Load
 	if len(missing) > 0 {
 		parts = append(parts, "lacks the ready backend "+words.List(missing))
 	}
+	if gap.port != 0 {
+		parts = append(parts, fmt.Sprintf("forwards to port %d instead of %d", gap.port, want.InternalPort))
+	}
 	f := p.Report("the load balancer of Service %s (%v) %s", s.Key(), want.Frontend, words.List(parts)).About(ServiceSubject(s.Key())).
 		Cite(gap.lb.Pos, "the load balancer").Repair(n.Layout.RestartProxy(n.Name))
 	for _, b := range gap.missing[:min(len(gap.missing), 3)] {
 		f.Cite(b.Pos(), "%v is ready", b.Addr)
 	}
+	if gap.port != 0 {
+		f.Cite(cmp.Or(slicePos(want), s.Pos), "the backends listen on port %d", want.InternalPort)
+	}
 	if len(gap.extra) > 0 {
 		f.Cite(cmp.Or(slicePos(want), s.Pos), "the Service's ready backends do not include %s", words.List(gap.extra))
+	}
+	if gap.size() > len(missing) {
 		return
 	}
 	for _, addr := range missing { // only a lack can follow from a lost endpoint

@@ -130,7 +130,7 @@ func checkVIPFile(p *Pass, n *state.NodeView) {
 	case saved != nil && saved.Validate() != nil:
 		problems := source.ProblemsOf(saved.Validate())
 		f = p.corroborate(reportTogether(p, "sourceVip.json gives no address", problems), n.Signals, "the launcher fails").Repair(fix...)
-		s.Detail = problems[0].Message
+		s.Detail, f.latent = problems[0].Message, !logged && n.ProxySettings.SourceVIP.Value.IsValid() && len(n.HNS.LoadBalancers.Items) > 0
 	case saved != nil && !saved.OldShape() && (family == installer.SDN || family == installer.KubeCluster) && !n.ProxySettings.SourceVIP.Value.IsValid():
 		p.Report(`sourceVip.json has its address under "ips", but this installer's script reads "ip4"`).Cite(saved.VIP().Pos, "the newer shape").Repair(fix...)
 	case logged && s.Kind == state.SourceVIPUnreadable:
@@ -173,6 +173,7 @@ func checkVIPUsable(p *Pass, n *state.NodeView) {
 		f := p.corroborate(p.ReportProblem(problem), n.Signals, "HNS refuses it").Repair(replaceVIP(n, n.VIP.Value)...)
 		oldBuild := n.Build.Value.Number == host.Server2019 || !n.Build.Known() && (n.Layout.Family == installer.Wins || hasVIPEndpoint(n))
 		if n.VIP.Value == n.Subnet.Value.Addr() && oldBuild && !logged {
+			f.latent = true
 			f.Severity, f.Impact = Warning, "Build 17763 accepts this address; on any later build no Service will work."
 		}
 	} else if logged && !hasVIPEndpoint(n) {

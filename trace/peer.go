@@ -108,6 +108,9 @@ func (w *walk) routeFault(n *state.NodeView, peer *kube.Node, addr netip.Addr) *
 	if name == "" {
 		return nil
 	}
+	if stray := w.findings[findingKey{rules.CIDRPodOutsideLease, name, rules.AddrSubject(addr)}]; len(stray) > 0 {
+		return stray[0]
+	}
 	conflict := w.findings[findingKey{rule: rules.CIDRLeaseConflict, subject: rules.NodeSubject(name)}]
 	fault := w.find(n, rules.NodeSubject(name), rules.HNSPeerRouteMissing, rules.HNSPeerRouteWrong)
 	if fault == nil && len(conflict) > 0 && peer != nil {

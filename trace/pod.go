@@ -100,9 +100,16 @@ func onNetwork(n *state.NodeView) string {
 	return " on network " + n.Network.Name
 }
 
-// lostPolicy returns the finding that explains why a pod lacks a policy.
-func (w *walk) lostPolicy(f flow, inFile rules.ID) *rules.Finding {
-	return cmp.Or(w.find(f.node, "", inFile), w.find(f.node, rules.AddrSubject(f.addr), rules.HNSEndpointPolicyStale), w.find(f.node, "", rules.CNIAPIMismatch))
+// lostPolicy returns the finding that explains why a pod has no policy for an address.
+func (w *walk) lostPolicy(f flow, to netip.Addr, inFile rules.ID) *rules.Finding {
+	return cmp.Or(w.find(f.node, rules.AddrSubject(to), rules.CIDRServiceOutsideRange), w.find(f.node, "", inFile),
+		w.find(f.node, rules.AddrSubject(f.addr), rules.HNSEndpointPolicyStale), w.find(f.node, "", rules.CNIAPIMismatch))
+}
+
+// isExternal reports whether addr is a Service's external or ingress address.
+func (w *walk) isExternal(addr netip.Addr) bool {
+	s := w.services()[addr]
+	return s != nil && !slices.Contains(s.ClusterIPs, addr)
 }
 
 func (w *walk) keepsAddress(f flow, to netip.Addr) bool {
@@ -114,23 +121,24 @@ func (w *walk) keepsAddress(f flow, to netip.Addr) bool {
 		return s.pass("%v is not subject to outbound NAT, so the pod keeps its address", to)
 	case f.node.OtherCNI:
 		return s.unknown("", "%v is subject to outbound NAT, and hnskit does not model what this CNI then does", to)
+	case w.isExternal(to):
+		return s.unknown("", "%v is a Service's outside address and subject to outbound NAT; whether it comes back is up to the outer network", to)
 	}
-	return s.blame(w.lostPolicy(f, rules.CNINATExceptionMissing), "%v is not excepted from outbound NAT", to)
+	return s.blame(w.lostPolicy(f, to, rules.CNINATExceptionMissing), "%v is not excepted from outbound NAT", to)
 }
 
 func (w *walk) encapsulates(f flow, to netip.Addr) bool {
 	s := w.at(f.node, "encapsulated route", f.routePos)
-	service := w.services()[to]
 	switch {
 	case !f.known:
 		return true // the step before has said so
 	case f.Encapsulates(cidr.Single(to)):
 		return s.pass("a route with NeedEncap leads %v to the host's load balancers", to)
-	case f.node.OtherCNI, service != nil && !slices.Contains(service.ClusterIPs, to):
+	case f.node.OtherCNI, w.isExternal(to):
 		w.assume("The packet for %v reaches the host's load balancers without an encapsulated route.", to)
 		return true
 	}
-	return s.blame(w.lostPolicy(f, rules.CNIServiceRouteMissing), "no encapsulated route covers %v", to)
+	return s.blame(w.lostPolicy(f, to, rules.CNIServiceRouteMissing), "no encapsulated route covers %v", to)
 }
 
 func (w *walk) toNode(f flow, to hnsmodel.Frontend, machine *state.NodeView) {
@@ -167,7 +175,7 @@ func (w *walk) leave(f flow, to hnsmodel.Frontend, kind string) bool {
 	case f.Translates(single):
 		s.pass("%v is not excepted, so the packet takes the host's address", to.Addr)
 	case !f.NAT && n.NetworkType == hnsmodel.Overlay:
-		if stale := w.lostPolicy(f, rules.CNIAPIMismatch); stale != nil {
+		if stale := w.lostPolicy(f, to.Addr, rules.CNINATMissing); stale != nil {
 			return s.fail(stale)
 		}
 		return s.stop("the pod has no OutBoundNAT policy, so its packets cannot leave the overlay")

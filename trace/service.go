@@ -62,6 +62,11 @@ func (w *walk) balance(n *state.NodeView, f flow, to hnsmodel.Frontend) bool {
 	if len(lb.Backends) == 0 {
 		return s.stop("the load balancer has no backend")
 	}
+	if want != nil {
+		if port, wrong := want.WrongPort(lb); wrong {
+			return s.blame(w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyBackendsStale), "the backends no longer listen on port %d", port)
+		}
+	}
 	reached := true
 	for _, id := range lb.Backends {
 		reached = w.backend(n, f, lb, id, want) && reached

@@ -3,6 +3,7 @@ package trace_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/hnstest"
 	"github.com/hnskit/hnskit/internal/sample"
+	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/rules"
 	"github.com/hnskit/hnskit/state"
 	"github.com/hnskit/hnskit/trace"
@@ -124,6 +126,31 @@ func TestADropNamesItsCause(t *testing.T) {
 				assert.Equal(t, trace.Delivered, follow(t, st, c.spared).Verdict)
 			}
 		})
+	}
+}
+
+func TestAnEditThatTheNodeCannotFollow(t *testing.T) {
+	for want, edit := range map[rules.ID]func(*hnstest.Cluster, *kube.Service, *kube.EndpointSlice){
+		rules.ProxyBackendsStale: func(_ *hnstest.Cluster, s *kube.Service, slice *kube.EndpointSlice) {
+			s.Ports[0].TargetPort, slice.Ports[0].Port = 9090, 9090
+		},
+		rules.CIDRServiceOutsideRange: func(c *hnstest.Cluster, s *kube.Service, _ *kube.EndpointSlice) {
+			s.ClusterIPs[0] = netip.MustParseAddr("10.200.0.10")
+			require.NoError(t, c.Restart(c.Windows[0]))
+		},
+		rules.CIDRPodOutsideLease: func(c *hnstest.Cluster, _ *kube.Service, slice *kube.EndpointSlice) {
+			i := slices.IndexFunc(c.Pods.Items, func(p *kube.Pod) bool { return p.IPs[0] == slice.Endpoints[0].Addr })
+			slice.Endpoints[0].Addr = netip.MustParseAddr("10.244.99.3")
+			c.Pods.Items[i].IPs[0] = slice.Endpoints[0].Addr
+			require.NoError(t, c.Restart(c.Windows[0]))
+		},
+	} {
+		c := hnstest.NewCluster()
+		service, slice := c.Service("default/web")
+		edit(c, service, slice)
+		path := follow(t, load(t, c), pod+" svc/default/web")
+		assert.Equal(t, trace.Dropped, path.Verdict, want)
+		assert.Equal(t, want, path.Rule, path.Reason)
 	}
 }
 

@@ -133,7 +133,7 @@ func (t *Tracer) verifyNode(n *state.NodeView, s samples) Table {
 		case to.Addr.IsValid():
 			w.send(from, to)
 		case listed:
-			w.at(n, "target", source.Pos{}).unknown("", "the cluster has no %s to test with", name)
+			w.at(n, "target", source.Pos{}).unknown("", "the cluster has no %s that suits this test; name one with a probe of your own", name)
 		default:
 			w.at(n, "target", source.Pos{}).unknown(need, "no %s is among the inputs", name)
 		}
