@@ -30,6 +30,10 @@ func besideHealthy(text string) fixture {
 	}
 }
 
+func sharePublicIP(c *cluster, _ *node) {
+	c.Node("linux-2").Lease.PublicIP = c.Node("linux-1").Lease.PublicIP
+}
+
 func flannelCases() map[rules.ID]ruleCase {
 	lostWatch := klog(`pkg/subnet/kube/kube.go:379: Failed to list *v1.Node: Get "https://10.0.0.4:6443": http2: no cached connection was available`)
 	linuxRun := func(port string) string {
@@ -84,6 +88,10 @@ func flannelCases() map[rules.ID]ruleCase {
 			pasted(linuxRun("4789"), windowsPeer), pasted(linuxRun("0")),
 			edited(func(c *cluster, n *node) { c.Flannel, n.NetConf.Backend.Port = nil, nil }, sdn),
 		}},
+		rules.FlannelPublicIPShared: {"linux-1 and linux-2", fixtures{restarted(sharePublicIP)}, fixtures{restarted(func(c *cluster, n *node) {
+			sharePublicIP(c, n)
+			c.Node("linux-2").InternalIPs = c.Node("linux-1").InternalIPs
+		})}},
 		rules.FlannelVTEPMismatch: {"VtepMAC", fixtures{
 			edited(func(_ *cluster, n *node) { n.Object.Lease.VtepMAC = net.HardwareAddr{0, 0x15, 0x5d, 9, 9, 9} }),
 			restarted(func(c *cluster, _ *node) { c.Node("win-2").Lease.VtepMAC = nil }),

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -37,6 +38,13 @@ func flannelPeerRules() []Rule {
 		Doc: "Linux defaults to port 8472, and Windows can use only 4789. The port is in no annotation, so only the Linux configuration, log or device shows it. " +
 			"A Windows node's file stands for the Linux one only under the sig-windows-tools DaemonSets.",
 		Cluster: checkPort,
+	}, {
+		ID: FlannelPublicIPShared, Severity: Warning,
+		Summary: "Several Nodes publish the same address to their peers.",
+		Impact:  "Traffic for the pods of all these nodes goes to one address, so at most one of them is reached.",
+		Doc: "flanneld takes the adapter with the default route, which in many virtual machines is a NAT adapter with the same address in each. " +
+			"Nodes that also have the same InternalIP may be one machine that joined twice, and do not count.",
+		Cluster: checkPublicIPs,
 	}, {
 		ID: FlannelVTEPMismatch, Severity: Error,
 		Summary:  "A Windows Node's VtepMAC stays empty, or differs from its network's router MAC.",
@@ -291,6 +299,29 @@ func checkPort(p *Pass, v *state.View) {
 		}
 		p.Report("Linux nodes send VXLAN to UDP port %d, and Windows nodes to %d", port.Value, flannelcfg.WindowsPort).
 			Cite(port.Pos, "on Linux this means port %d", port.Value).Repair(alignVXLAN()...).unconfirmed = unconfirmed
+	}
+}
+
+func checkPublicIPs(p *Pass, v *state.View) {
+	if !p.Applies(!hasOtherCNI(v)) || !p.Have(len(v.Peers) > 0, NeedNodes) {
+		return
+	}
+	sharing := map[netip.Addr][]state.Peer{}
+	for _, peer := range v.Peers {
+		sharing[peer.PublicIP.Value] = append(sharing[peer.PublicIP.Value], peer)
+	}
+	for addr, peers := range sharing {
+		isOtherMachine := func(peer state.Peer) bool {
+			return !slices.Equal(v.NodeNamed(peer.Name).InternalIPs, v.NodeNamed(peers[0].Name).InternalIPs)
+		}
+		if !slices.ContainsFunc(peers[1:], isOtherMachine) {
+			continue
+		}
+		f := p.Report("%s publish the same address, %v", words.List(peers), addr).
+			Repair(do("On each of them, give flanneld --iface with the adapter that the other nodes reach, and restart it."))
+		for _, peer := range peers {
+			f.Cite(peer.PublicIP.Pos, "the public-ip of %v", peer).About(NodeSubject(peer.Name))
+		}
 	}
 }
 

@@ -23,6 +23,7 @@ const (
 	FlannelBackendMismatch    ID = "flannel/backend-mismatch"
 	FlannelVNIMismatch        ID = "flannel/vni-mismatch"
 	FlannelPortMismatch       ID = "flannel/port-mismatch"
+	FlannelPublicIPShared     ID = "flannel/public-ip-shared"
 	FlannelVTEPMismatch       ID = "flannel/vtep-mismatch"
 	FlannelSubnetEnvMissing   ID = "flannel/subnet-env-missing"
 	FlannelSubnetEnvInvalid   ID = "flannel/subnet-env-invalid"

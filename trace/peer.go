@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/kube"
@@ -110,6 +111,10 @@ func (w *walk) routeFault(n *state.NodeView, peer *kube.Node, addr netip.Addr) *
 	}
 	if stray := w.findings[findingKey{rules.CIDRPodOutsideLease, name, rules.AddrSubject(addr)}]; len(stray) > 0 {
 		return stray[0]
+	}
+	if shared := w.findings[findingKey{rule: rules.FlannelPublicIPShared, subject: rules.NodeSubject(name)}]; len(shared) > 0 && peer != nil &&
+		!slices.Contains(peer.InternalIPs, peer.Lease.PublicIP.Value) {
+		return shared[0]
 	}
 	conflict := w.findings[findingKey{rule: rules.CIDRLeaseConflict, subject: rules.NodeSubject(name)}]
 	fault := w.find(n, rules.NodeSubject(name), rules.HNSPeerRouteMissing, rules.HNSPeerRouteWrong)

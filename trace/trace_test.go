@@ -134,6 +134,10 @@ func TestAnEditThatTheNodeCannotFollow(t *testing.T) {
 		rules.ProxyBackendsStale: func(_ *hnstest.Cluster, s *kube.Service, slice *kube.EndpointSlice) {
 			s.Ports[0].TargetPort, slice.Ports[0].Port = 9090, 9090
 		},
+		rules.FlannelPublicIPShared: func(c *hnstest.Cluster, _ *kube.Service, _ *kube.EndpointSlice) {
+			c.Node("linux-3").Lease.PublicIP = c.Node("linux-1").Lease.PublicIP
+			require.NoError(t, c.Restart(c.Windows[0]))
+		},
 		rules.CIDRServiceOutsideRange: func(c *hnstest.Cluster, s *kube.Service, _ *kube.EndpointSlice) {
 			s.ClusterIPs[0] = netip.MustParseAddr("10.200.0.10")
 			require.NoError(t, c.Restart(c.Windows[0]))
