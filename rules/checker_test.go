@@ -138,9 +138,11 @@ func TestACopyUnderAnotherNameShadowsNothing(t *testing.T) {
 }
 
 func TestTheRepairOfAVNIIsOnTheSideThatDiffers(t *testing.T) {
-	r := check(t, restarted(func(c *cluster, _ *node) { c.Node("win-2").Lease.VNI = 4097 }))
-	require.Len(t, r.Findings[0].Fix, 1)
-	assert.Contains(t, r.Findings[0].Fix[0].Text, "On win-2")
+	for _, vni := range []int{4097, 40960} {
+		r := check(t, restarted(func(c *cluster, _ *node) { c.Node("win-2").Lease.VNI = vni }))
+		require.Len(t, r.Findings[0].Fix, 1, vni)
+		assert.Contains(t, r.Findings[0].Fix[0].Text, "On win-2")
+	}
 	assert.Contains(t, check(t, broken(hnstest.LinuxOnDefaultVNI)).Findings[0].Fix[0].Text, "ConfigMap")
 }
 

@@ -202,12 +202,15 @@ func alignVXLAN() []installer.Step {
 	}
 }
 
+// anyWindowsVNI stands for the VNI of Windows nodes that were not seen.
+const anyWindowsVNI = "4096 or more"
+
 // alignVNIs brings to 4096 the side that has another VNI.
 func alignVNIs(all []usage) (steps []installer.Step) {
 	var windows []string
 	linux := false
 	for _, u := range all {
-		if other := !strings.HasPrefix(u.value, "4096"); other && u.os == source.Windows {
+		if other := u.value != "4096" && u.value != anyWindowsVNI; other && u.os == source.Windows {
 			windows = append(windows, u.who)
 		} else if other {
 			linux = true
@@ -243,7 +246,7 @@ func checkVNIsAgree(p *Pass, v *state.View) {
 	all, unconfirmed := withLinuxConfig(v, all, "VNI", func(s flannelcfg.Settings) string { return strings.TrimPrefix(fmt.Sprint(s.VNI), "0") })
 	onWindows := func(u usage) bool { return u.os == source.Windows }
 	if v.HasWindows && !slices.ContainsFunc(all, onWindows) && len(all) > 0 && len(all[0].value) < len("4096") && windowsMayUseVXLAN(v) {
-		all = append(all, usage{who: "Windows", value: "4096 or more"})
+		all = append(all, usage{who: "Windows", value: anyWindowsVNI})
 	}
 	logged := peerSignals(p, v)
 	if f := reportDisagreement(p, "VNI", all); f != nil {
