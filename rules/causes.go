@@ -6,17 +6,11 @@ import (
 )
 
 // link finds the cause of each finding of one cluster, in time linear in their subjects.
-func (r *run) link(found []*Finding) {
+func (r *run) link(found []*Finding, undecided map[reach]*Rule) {
 	index := indexCauses(found)
 	declared := make(map[ID]*Rule, len(r.rules))
 	for i := range r.rules {
 		declared[r.rules[i].ID] = &r.rules[i]
-	}
-	undecided := func(id ID, f *Finding) *Rule {
-		if !r.undecided[reach{rule: id, place: f.place()}] {
-			return nil
-		}
-		return declared[id]
 	}
 	if r.causeOf == nil {
 		r.causeOf = map[*Finding]*Finding{}
@@ -105,7 +99,7 @@ func indexCauses(found []*Finding) causeIndex {
 
 // causeOf looks past a cause that could not be checked, to that one's own
 // causes: a link that no input shows does not break the chain.
-func (index causeIndex) causeOf(f *Finding, rule *Rule, undecided func(ID, *Finding) *Rule) *Finding {
+func (index causeIndex) causeOf(f *Finding, rule *Rule, undecided map[reach]*Rule) *Finding {
 	find := func(id ID, subject Subject) *Finding {
 		return cmp.Or(index[reach{id, f.place(), subject}], index[reach{rule: id, subject: subject}])
 	}
@@ -122,7 +116,7 @@ func (index causeIndex) causeOf(f *Finding, rule *Rule, undecided func(ID, *Find
 		}
 	}
 	for _, id := range rule.CausedBy {
-		if link := undecided(id, f); link != nil {
+		if link := undecided[reach{rule: id, place: f.place()}]; link != nil {
 			for _, id := range link.CausedBy {
 				if cause := find(id, ""); cause != nil {
 					return cause

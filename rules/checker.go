@@ -131,8 +131,6 @@ type run struct {
 	report   *Report
 	findings []*Finding
 	causeOf  map[*Finding]*Finding
-	// undecided holds the rules that lacked input, on each machine.
-	undecided map[reach]bool
 }
 
 // cluster checks one cluster. What the main one lacks is recorded; what others lack is not the user's to supply.
@@ -145,7 +143,7 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 		machines = append(slices.Clip(machines), standIn)
 	}
 	var found []*Finding
-	r.undecided = map[reach]bool{}
+	undecided := map[reach]*Rule{} // the rules that lacked input, on each machine
 	for i := range r.rules {
 		rule := &r.rules[i]
 		if err := ctx.Err(); err != nil {
@@ -165,12 +163,12 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 				p.findings, p.declined = nil, p.declined || len(p.needs) == 0
 			}
 			if len(p.needs) > 0 && len(p.findings) == 0 {
-				r.undecided[reach{rule: rule.ID, place: (&Finding{Node: n.Name, machine: n}).place()}] = true
+				undecided[reach{rule: rule.ID, place: placeOf(n.Name, n)}] = rule
 			}
 			found = r.record(found, p, n.Name, main)
 		}
 	}
-	r.link(mergeEqual(found))
+	r.link(mergeEqual(found), undecided)
 	return nil
 }
 

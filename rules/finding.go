@@ -96,12 +96,14 @@ type place struct {
 	machine *state.NodeView
 }
 
-func (f *Finding) place() place {
-	if f.Node != "" {
-		return place{name: f.Node}
+func placeOf(name string, machine *state.NodeView) place {
+	if name != "" {
+		return place{name: name}
 	}
-	return place{machine: f.machine}
+	return place{machine: machine}
 }
+
+func (f *Finding) place() place { return placeOf(f.Node, f.machine) }
 
 // Concerns reports whether the finding is on the machine, or is cluster-wide
 // and not limited to other nodes.

@@ -89,8 +89,8 @@ func (w *walk) tunnelFault(n *state.NodeView, peer *kube.Node) *rules.Finding {
 		ids = append(ids, rules.FlannelPortMismatch)
 	}
 	for _, id := range ids {
-		if found := w.findings[findingKey{rule: id}]; len(found) > 0 {
-			return found[0]
+		if found := w.first(findingKey{rule: id}); found != nil {
+			return found
 		}
 	}
 	return w.findOn(peer.Name, rules.FlannelVTEPMismatch, rules.HNSNetworkMissing)
@@ -109,18 +109,18 @@ func (w *walk) routeFault(n *state.NodeView, peer *kube.Node, addr netip.Addr) *
 	if name == "" {
 		return nil
 	}
-	if stray := w.findings[findingKey{rules.CIDRPodOutsideLease, name, rules.AddrSubject(addr)}]; len(stray) > 0 {
-		return stray[0]
+	if stray := w.first(findingKey{rules.CIDRPodOutsideLease, name, rules.AddrSubject(addr)}); stray != nil {
+		return stray
 	}
-	if shared := w.findings[findingKey{rule: rules.FlannelPublicIPShared, subject: rules.NodeSubject(name)}]; len(shared) > 0 && peer != nil &&
+	if shared := w.first(findingKey{rule: rules.FlannelPublicIPShared, subject: rules.NodeSubject(name)}); shared != nil && peer != nil &&
 		!slices.Contains(peer.InternalIPs, peer.Lease.PublicIP.Value) {
-		return shared[0]
+		return shared
 	}
-	conflict := w.findings[findingKey{rule: rules.CIDRLeaseConflict, subject: rules.NodeSubject(name)}]
+	conflict := w.first(findingKey{rule: rules.CIDRLeaseConflict, subject: rules.NodeSubject(name)})
 	fault := w.find(n, rules.NodeSubject(name), rules.HNSPeerRouteMissing, rules.HNSPeerRouteWrong)
-	if fault == nil && len(conflict) > 0 && peer != nil {
+	if fault == nil && conflict != nil && peer != nil {
 		if route, found := n.PeerRoutes().Lookup(addr); !found || route.ProviderAddress != peer.Lease.PublicIP.Value {
-			return conflict[0]
+			return conflict
 		}
 	}
 	return fault

@@ -82,11 +82,19 @@ func (t *Tracer) find(n *state.NodeView, subject rules.Subject, ids ...rules.ID)
 	return nil
 }
 
+// first returns the first finding filed under key, or nil.
+func (t *Tracer) first(key findingKey) *rules.Finding {
+	if found := t.findings[key]; len(found) > 0 {
+		return found[0]
+	}
+	return nil
+}
+
 // findOn returns the first finding of the rules on the named node, whose own state may be unknown.
 func (t *Tracer) findOn(node string, ids ...rules.ID) *rules.Finding {
 	for _, id := range ids {
-		if found := t.findings[findingKey{rule: id, node: node}]; node != "" && len(found) > 0 {
-			return found[0]
+		if found := t.first(findingKey{rule: id, node: node}); node != "" && found != nil {
+			return found
 		}
 	}
 	return nil
