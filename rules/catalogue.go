@@ -19,6 +19,7 @@ func Catalogue() []Rule {
 		networkRules(), peerRouteRules(), endpointRules(), []Rule{callFailedRule()},
 		sourceVIPRules(), proxyStartRules(), loadBalancerRules(),
 		hostRules(), buildRules(),
+		fallbackRules(),
 	)
 }
 

@@ -114,6 +114,11 @@ type Flanneld struct {
 	Lease       source.Fact[netip.Prefix]
 	Peers       []Peer
 	NetConfPath installer.Path
+	// SubnetFile is where it writes subnet.env, or empty if no line says.
+	SubnetFile installer.Path
+	// PublicIP is an address that it was told to publish in place of its adapter's:
+	// by --public-ip, FLANNELD_PUBLIC_IP or the Node's public-ip-overwrite annotation.
+	PublicIP source.Fact[netip.Addr]
 	// Etcd says that leases are kept in etcd, and not in the Nodes' podCIDRs.
 	Etcd bool
 	// Ready is the line that says the start succeeded, and ReadyAt its time.

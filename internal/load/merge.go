@@ -92,6 +92,8 @@ func mergeLogs(dst, src *state.Node) {
 	update(&f.Address, g.Address)
 	update(&f.Lease, g.Lease)
 	update(&f.NetConfPath, g.NetConfPath)
+	update(&f.SubnetFile, g.SubnetFile)
+	update(&f.PublicIP, g.PublicIP)
 	update(&f.Ready, g.Ready)
 	update(&f.ReadyAt, g.ReadyAt)
 	f.Peers = union(g.Peers, f.Peers, func(p state.Peer) string { return p.String() })

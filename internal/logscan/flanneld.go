@@ -10,21 +10,9 @@ import (
 	"strings"
 
 	"github.com/hnskit/hnskit/flannelcfg"
-	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
-
-func flanneldFlags(r *run, m match) {
-	f := &r.OnNode().Flanneld
-	flags := m.get("detail")
-	f.Etcd = strings.Contains(flags, "kubeSubnetMgr:false")
-	if _, path, ok := strings.Cut(flags, "netConfPath:"); ok {
-		if end := strings.Index(path, ".json"); end >= 0 {
-			f.NetConfPath = installer.ParsePath(path[:end+len(".json")])
-		}
-	}
-}
 
 func backendType(r *run, m match) {
 	r.OnNode().Flanneld.Backend = observed(m, flannelcfg.BackendType(strings.ToLower(m.get("name"))))
@@ -183,9 +171,4 @@ func (r *run) removePeer(subnet netip.Prefix) {
 
 func withoutRemoved(peers []state.Peer) []state.Peer {
 	return slices.DeleteFunc(peers, func(p state.Peer) bool { return !p.Managed })
-}
-
-func netConfPath(r *run, m match) {
-	onWindows(r, m)
-	r.Node.Flanneld.NetConfPath = installer.ParsePath(m.get("name"))
 }

@@ -41,6 +41,9 @@ const (
 	ipv4 = `\d+\.\d+\.\d+\.\d+`
 	cidr = ip + `/\d+`
 	rest = `(?P<detail>.*)`
+	// commandStart is what stands before a program's name where a script, a service or a listing shows its command line.
+	commandStart = `^(?:Starting |Start to run |& |(?:Command[lL]ine|PathName|BINARY_PATH_NAME|ImagePath) *: |ImagePath +REG_\w+ +)?` +
+		`["']?(?:[A-Za-z]:|\.)?(?:[^:]*[\\/])?`
 )
 
 // rows is the table of patterns. The first row that matches a line wins.
@@ -51,14 +54,16 @@ var rows = []row{
 
 	// flanneld's start.
 	{program: flanneld, stage: 1, anchor: "Starting flannel", expr: `Starting flannel\s*$`},
-	{program: flanneld, stage: 2, anchor: "Flanneld Envs:", expr: `Flanneld Envs: .*?(?:NODE_NAME=(?P<name>[\w.-]+)|$)`, fact: nodeName},
+	{program: flanneld, stage: 2, anchor: "Flanneld Envs:", expr: `Flanneld Envs: \[?(?P<env>[^\]]*)(?:\] and args: \[(?P<detail>[^\]]*)\])?`, fact: rke2Flanneld},
 	{program: flanneld, stage: 3, anchor: "CLI flags config:", expr: `CLI flags config: \{(?P<detail>.*)`, fact: flanneldFlags},
 	{program: flanneld, stage: 4, anchor: "Starting kube subnet manager", expr: `Starting kube subnet manager`},
 	{program: flanneld, anchor: "Kubernetes Subnet Manager - ", expr: `Created subnet manager: Kubernetes Subnet Manager - (?P<name>[\w.-]+)`, fact: nodeName},
 	{program: flanneld, anchor: "List of node(", expr: `List of node\((?P<name>[\w.-]+)\) annotations`, fact: nodeName},
 	{program: flanneld, anchor: "Backend type: ", expr: `Found network config - Backend type: (?P<name>[\w-]+)`, fact: backendType},
 	{program: flanneld, anchor: "Using interface with name", expr: `Using interface with name (?P<name>.+) and address (?P<addr>` + ipv4 + `)`, fact: chosenInterface},
-	{program: flanneld, anchor: "external address", expr: `(?:Defaulting external address to interface address \(|Using )(?P<addr>` + ipv4 + `)`},
+	{program: flanneld, anchor: "Defaulting external address", expr: `Defaulting external address to interface address \(` + ipv4},
+	{program: flanneld, anchor: " as external address", expr: `Using (?P<addr>` + ipv4 + `) as external address`, fact: publicIP},
+	{program: flanneld, anchor: "Overriding public ip", expr: `Overriding public ip with '(?P<addr>` + ipv4 + `)'`, fact: publicIP},
 	{program: flanneld, anchor: "VXLAN config: ", expr: `VXLAN config: (?:Name=(?P<name>\S+) MacPrefix=\S* )?VNI=(?P<vni>\d+) Port=(?P<port>\d+)`, fact: vxlanConfig},
 	{program: flanneld, anchor: "HOST-GW config: ", expr: `HOST-GW config: \{Name:(?P<name>\S+)`, fact: hostGWConfig},
 	{program: flanneld, anchor: "n.Spec.PodCIDRs: [", expr: `Creating the node lease for IPv4\. This is the n\.Spec\.PodCIDRs: \[(?P<prefix>` + ipv4 + `/\d+)`, fact: someLease},
@@ -71,11 +76,11 @@ var rows = []row{
 	{program: flanneld, anchor: "Subnet added: ", expr: `Subnet added: (?P<prefix>` + cidr + `) via (?P<addr>` + ipv4 + `)`, fact: peerAdded},
 	{program: flanneld, anchor: "Subnet removed: ", expr: `Subnet removed: (?P<prefix>` + cidr + `)`, fact: peerRemoved},
 	{program: flanneld, anchor: "Waiting to get net interface", expr: `Waiting to get net interface for \w+ (?P<name>\S+) \((?P<addr>` + ipv4 + `)\)`, fact: networkName},
-	{program: flanneld, anchor: "Wrote subnet file to ", expr: `Wrote subnet file to `, fact: flanneldReady},
+	{program: flanneld, anchor: "Wrote subnet file to ", expr: `Wrote subnet file to (?P<name>[^"]*\.env)?`, fact: wroteSubnetFile},
 	{program: flanneld, anchor: "Running backend.", expr: `Running backend\.`, fact: flanneldReady},
 	{program: flanneld, anchor: "flannel is ready", expr: `flannel is ready\s*$`, fact: flanneldReady},
 	{program: flanneld, anchor: "Flannel HNS network ready", expr: `Flannel HNS network ready with managementIP: (?P<addr>` + ipv4 + `)`, fact: managementIP},
-	{program: flanneld, anchor: "flanneld.exe", expr: `^\S*flanneld\.exe"? .*--net-config-path[= ]"?(?P<name>[^"$]+?\.json)`, fact: netConfPath},
+	{program: flanneld, anchor: "flanneld.exe", expr: commandStart + `flanneld\.exe["']? +(?P<detail>(?:-.*)?-(?:net-config-path|subnet-file|public-ip)[= ].*)`, fact: flanneldCommand},
 
 	// flanneld's failures.
 	{program: flanneld, signal: state.APIRefused, anchor: "is forbidden: User", expr: `(?:Failed to create SubnetManager|[Ff]ailed to (?:list|watch) \*v1\.Node|[Ff]ailed to (?:acquire lease|set NodeNetworkUnavailable)).*is forbidden: User "(?P<name>[^"]*flannel[^"]*)" ` + rest},
@@ -119,7 +124,7 @@ var rows = []row{
 	{program: proxy, stage: 3, anchor: "sourceip: ", expr: `sourceip: (?P<addr>` + ipv4 + `)`, fact: launchVIP},
 	{program: proxy, stage: 3, anchor: "VIP for kube-proxy", expr: `(?:Source VIP for kube-proxy was already reserved \[|Reserved VIP for kube-proxy: )(?P<addr>` + ipv4 + `)`, fact: rke2VIP},
 	{program: proxy, stage: 4, anchor: "Running RKE2 kube-proxy [", expr: `Running RKE2 kube-proxy \[(?P<detail>[^\]]*)\]`, fact: rke2ProxyArgs, clears: networkFound},
-	{program: proxy, stage: 4, anchor: "kube-proxy.exe", expr: `^(?:Starting |Start to run |& |(?:Command[lL]ine|PathName|BINARY_PATH_NAME|ImagePath) *: |ImagePath +REG_\w+ +)?["']?(?:[A-Za-z]:|\.)?(?:[^:]*[\\/])?kube-proxy\.exe["']? +(?P<detail>--[^$` + "`" + `^]*)$`, fact: proxyArgs, clears: networkFound},
+	{program: proxy, stage: 4, anchor: "kube-proxy.exe", expr: commandStart + `kube-proxy\.exe["']? +(?P<detail>--[^$` + "`" + `^]*)$`, fact: proxyArgs, clears: networkFound},
 	{program: proxy, anchor: "HNS network Calico", expr: `^HNS network Calico\S* found`, fact: onWindows, clears: networkFound},
 	{program: proxy, anchor: "Host endpoint found", expr: `^Host endpoint found`, fact: onWindows, clears: networkFound},
 	{program: proxy, anchor: "KUBE_NETWORK=", expr: `^(?:\$env:)?KUBE_NETWORK=["']?(?P<name>[\w.*-]+)["']?\s*$`, fact: kubeNetwork},

@@ -53,6 +53,8 @@ func (w *wordList) addNode(n *state.Node) {
 	w.add("name=", n.Name)
 	w.add("etcd", f.Etcd)
 	w.add("net-conf=", string(f.NetConfPath))
+	w.add("subnet-file=", string(f.SubnetFile))
+	w.add("public-ip=", f.PublicIP.Value)
 	w.add("backend=", f.Backend.Value)
 	w.add("network=", f.NetworkName.Value)
 	w.add("vni=", f.VNI.Value)
