@@ -85,7 +85,8 @@ func WithWorkload(podsPerNode, services int) Option {
 // one. It panics if they contradict each other, as a test's literals should not.
 //
 // Pod j of a node is default/app-<node>-<j>, counted from 1, at the node's address
-// .(2+j). The first Service, default/web, has node port 30080.
+// .(2+j), and belongs to a ReplicaSet. The control plane is linux-1. The first
+// Service, default/web, has node port 30080.
 func NewCluster(opts ...Option) *Cluster {
 	o := options{family: installer.HostProcess, backend: flannelcfg.VXLAN, linux: 3, windows: 2, modelled: 1, podsPerNode: 2, serviceCount: 2}
 	for _, opt := range opts {
@@ -157,6 +158,7 @@ func (c *Cluster) addNodes() {
 			Kernel: fact("6.8.0-45-generic"), Runtime: fact("containerd://1.7.22"),
 			Lease: flannelcfg.Lease{Managed: true, Backend: fact(o.backend), PublicIP: fact(addr)},
 		}
+		n.ControlPlane = i == 0
 		vendor := net.HardwareAddr{0x6a, 0x00, 0x00, 0x00}
 		if i >= o.linux {
 			n.Name, n.OS, n.Kernel = fmt.Sprint("win-", i+1-o.linux), source.Windows, fact("10.0.20348.2849")
@@ -199,6 +201,7 @@ func (c *Cluster) addWorkload() {
 		for j := range o.podsPerNode {
 			pod := &kube.Pod{Meta: kube.Meta{Namespace: "default", Name: fmt.Sprint("app-", node.Name, "-", j+1)}, Node: node.Name, Running: true}
 			pod.IPs = []netip.Addr{nth(node.PodCIDR(), 3+j)}
+			pod.Owner = kube.OwnerReplicaSet
 			slice := apps[len(c.Pods.Items)%len(apps)]
 			if j == 0 && i < min(o.linux, 2) {
 				pod.Meta, slice = kube.Meta{Namespace: "kube-system", Name: fmt.Sprint("coredns-", i+1)}, dns

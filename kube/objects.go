@@ -38,7 +38,9 @@ type Meta struct {
 	Name      string
 	// Changed is the newest time that the object records, or zero.
 	Changed time.Time
-	Pos     source.Pos
+	// ResourceVersion is 0 if unknown. Of two copies of one object, the later has the greater.
+	ResourceVersion uint64
+	Pos             source.Pos
 }
 
 // Key returns "namespace/name", or the name alone.
@@ -68,6 +70,9 @@ type Node struct {
 	Lease   flannelcfg.Lease
 	// NetworkUnavailable is the reason of that condition, if it is true.
 	NetworkUnavailable source.Fact[string]
+	// ControlPlane says that a role label marks the node as part of the control
+	// plane. False is no proof of a worker, because not every input shows labels.
+	ControlPlane bool
 	// Flags are those of an RKE2 or k3s server.
 	Flags Flags
 	// Partial says that the podCIDRs and annotations were not shown, as in a table.
@@ -108,6 +113,7 @@ func (v Version) Before(other Version) bool { return v != 0 && v < other }
 type Pod struct {
 	Meta
 	Node  string
+	Owner Owner
 	IPs   []netip.Addr
 	IPPos source.Pos
 	// Flags are set for the control plane's pods only.
@@ -121,6 +127,23 @@ type Pod struct {
 	OwnDNS    bool
 	HostPorts []uint16
 }
+
+// Owner is the kind of a pod's controller, which may be a custom kind.
+type Owner string
+
+// The usual owners.
+const (
+	// OwnerUnknown means that the input does not show owners, as a table does not.
+	OwnerUnknown Owner = ""
+	// OwnerNone means that the pod was seen to have no controller, so nothing replaces it.
+	OwnerNone Owner = "none"
+	// OwnerNode marks a static pod. Deleting it removes only its mirror in the API, and restarts nothing.
+	OwnerNode        Owner = "Node"
+	OwnerReplicaSet  Owner = "ReplicaSet"
+	OwnerDaemonSet   Owner = "DaemonSet"
+	OwnerStatefulSet Owner = "StatefulSet"
+	OwnerJob         Owner = "Job"
+)
 
 // Service is a Kubernetes Service.
 type Service struct {

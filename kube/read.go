@@ -103,6 +103,7 @@ type object struct {
 	Meta
 	kind        string
 	live        bool
+	showsOwners bool // so a pod that names no controller has none
 	deleting    bool
 	more        bool // a list's next page was not fetched
 	hasSpec     bool
@@ -207,6 +208,9 @@ func (d *decoder) keep(o *object) bool {
 	case is("Pod"):
 		pod := o.pod
 		pod.Meta, pod.Running = o.Meta, o.phase == "Running" && !o.deleting
+		if pod.Owner == OwnerUnknown && o.showsOwners {
+			pod.Owner = OwnerNone
+		}
 		all.Pods.Add(&pod, o.Pos)
 	case is("EndpointSlice"):
 		slice := o.slice

@@ -13,12 +13,13 @@ import (
 )
 
 const (
-	labelOS          = "kubernetes.io/os"
-	labelServiceName = "kubernetes.io/service-name"
-	labelHeadless    = "service.kubernetes.io/headless"
-	labelOtherProxy  = "service.kubernetes.io/service-proxy-name"
-	notePreserve     = "preserve-destination"
-	noteRKE2Args     = "rke2.io/node-args"
+	labelOS           = "kubernetes.io/os"
+	labelServiceName  = "kubernetes.io/service-name"
+	labelHeadless     = "service.kubernetes.io/headless"
+	labelOtherProxy   = "service.kubernetes.io/service-proxy-name"
+	labelControlPlane = "node-role.kubernetes.io/control-plane"
+	notePreserve      = "preserve-destination"
+	noteRKE2Args      = "rke2.io/node-args"
 )
 
 func (d *decoder) metadata(o *object) {
@@ -28,8 +29,17 @@ func (d *decoder) metadata(o *object) {
 			o.Name, o.Pos = d.r.Text(), d.r.Pos()
 		case "namespace":
 			o.Namespace = d.r.Shared()
-		case "uid", "resourceversion":
+		case "uid":
+			// Only an API server gives a uid, and it leaves out an empty list of owners.
+			o.live, o.showsOwners = true, true
+		case "resourceversion":
 			o.live = true
+			o.ResourceVersion = parseResourceVersion(d.r.Bytes())
+		case "ownerreferences":
+			o.showsOwners = true
+			for range d.r.Elements() {
+				d.ownerReference(&o.pod)
+			}
 		case "creationtimestamp":
 			o.touch(d.r.Time())
 		case "deletiontimestamp":
@@ -46,11 +56,40 @@ func (d *decoder) metadata(o *object) {
 	}
 }
 
+// parseResourceVersion gives 0 for anything but a number, as the API allows any text.
+func parseResourceVersion(text []byte) uint64 {
+	version, err := strconv.ParseUint(string(text), 10, 64)
+	if err != nil {
+		return 0
+	}
+	return version
+}
+
+func (d *decoder) ownerReference(pod *Pod) {
+	var kind Owner
+	isController := false
+	for key := range d.r.Members() {
+		switch string(key) {
+		case "kind":
+			kind = Owner(d.r.Shared())
+		case "controller":
+			isController = d.r.Bool()
+		}
+	}
+	if isController {
+		pod.Owner = kind
+	}
+}
+
 func (d *decoder) marks(o *object) {
 	for key := range d.r.Members() {
 		switch string(key) {
 		case labelOS, "beta.kubernetes.io/os":
 			o.node.OS = source.OS(strings.ToLower(d.r.Shared()))
+		case labelControlPlane, "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane":
+			o.node.ControlPlane = true
+		case "kubernetes.io/config.mirror": // old kubelets give a static pod no owner
+			o.pod.Owner = OwnerNode
 		case labelServiceName:
 			o.slice.Service = d.r.Text()
 		case labelHeadless:

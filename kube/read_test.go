@@ -230,6 +230,62 @@ func TestReadGivesTheSameFactsInEveryForm(t *testing.T) {
 	}
 }
 
+// rewritten returns the objects as they come back from a bundle.
+func rewritten(t *testing.T, o *kube.Objects, resource kube.Resource) *kube.Objects {
+	t.Helper()
+	var out strings.Builder
+	require.NoError(t, o.Write(&out, resource))
+	again, err := read(out.String())
+	require.NoError(t, err)
+	return again
+}
+
+func TestAPodsOwner(t *testing.T) {
+	for _, tt := range []struct {
+		name, metadata string
+		want           kube.Owner
+	}{
+		{"a controller", "{uid: u, ownerReferences: [{controller: true, kind: DaemonSet}]}", kube.OwnerDaemonSet},
+		{"a controller among owners", "{ownerReferences: [{kind: Job, controller: true}, {kind: Lease}]}", kube.OwnerJob},
+		{"a custom controller", "{ownerReferences: [{kind: CloneSet, controller: true}]}", "CloneSet"},
+		{"an owner that is no controller", "{ownerReferences: [{kind: Lease}]}", kube.OwnerNone},
+		{"a static pod", "{uid: u, annotations: {kubernetes.io/config.mirror: abc}}", kube.OwnerNode},
+		{"a live pod with no owner", "{uid: u}", kube.OwnerNone},
+		{"metadata that was trimmed", "{name: web, resourceVersion: '7'}", kube.OwnerUnknown},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			o, err := read("kind: Pod\nmetadata: " + tt.metadata)
+			require.NoError(t, err)
+			assert.Equal(t, tt.want, o.Pods.Items[0].Owner)
+			assert.Equal(t, tt.want, rewritten(t, o, kube.Pods).Pods.Items[0].Owner)
+		})
+	}
+}
+
+func TestANodesRole(t *testing.T) {
+	for role, want := range map[string]bool{"control-plane": true, "master": true, "controlplane": true, "worker": false} {
+		t.Run(role, func(t *testing.T) {
+			o, err := read("kind: Node\nmetadata: {labels: {node-role.kubernetes.io/" + role + ": ''}}")
+			require.NoError(t, err)
+			assert.Equal(t, want, o.Nodes.Items[0].ControlPlane)
+			assert.Equal(t, want, rewritten(t, o, kube.Nodes).Nodes.Items[0].ControlPlane)
+		})
+	}
+}
+
+func TestResourceVersion(t *testing.T) {
+	for text, want := range map[string]uint64{"48213": 48213, "opaque": 0, "99999999999999999999": 0} {
+		t.Run(text, func(t *testing.T) {
+			o, err := read("kind: ConfigMap\ndata: {net-conf.json: '{}'}\nmetadata: {resourceVersion: '" + text + "'}")
+			require.NoError(t, err)
+			for _, c := range []*kube.FlannelConfig{o.Flannel[0], rewritten(t, o, kube.ConfigMaps).Flannel[0]} {
+				assert.Equal(t, want, c.ResourceVersion)
+				assert.False(t, c.Manifest)
+			}
+		})
+	}
+}
+
 func TestReadPositions(t *testing.T) {
 	o, err := read(listYAML(nodeYAML) + "---\nkind: ConfigMap\ndata:\n  net-conf.json: |\n    {\n      \"Network\": \"10.244.0.0/16\"\n    }\n")
 	require.NoError(t, err)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/hnskit/hnskit/flannelcfg"
@@ -81,7 +82,8 @@ func first[T fmt.Stringer](key string, items []T) *node {
 
 func writeObject(apiVersion, kind string, m Meta, marks []*node, members ...*node) *node {
 	created := text("creationTimestamp", m.Changed.UTC().Format(time.RFC3339)).If(!m.Changed.IsZero())
-	metadata := jsondoc.Obj(text("name", m.Name), text("namespace", m.Namespace), created).Add(marks...).As("metadata")
+	version := text("resourceVersion", strconv.FormatUint(m.ResourceVersion, 10)).If(m.ResourceVersion != 0)
+	metadata := jsondoc.Obj(text("name", m.Name), text("namespace", m.Namespace), created, version).Add(marks...).As("metadata")
 	return jsondoc.Obj(text("apiVersion", apiVersion), text("kind", kind), metadata).Add(members...)
 }
 
@@ -97,7 +99,8 @@ func writeNode(n *Node) *node {
 	notes.Add(text(noteRKE2Args, string(n.Flags.args().Marshal())).If(len(n.Flags) > 0))
 	addresses := jsondoc.List(n.InternalIPs, func(a netip.Addr) *node { return jsondoc.Obj(text("type", "InternalIP"), text("address", a.String())) })
 	condition := jsondoc.Obj(text("type", "NetworkUnavailable"), text("status", "True"), text("reason", n.NetworkUnavailable.Value))
-	return writeObject("v1", "Node", n.Meta, []*node{group("labels", text(labelOS, n.OS)), notes.OrNil().As("annotations")},
+	labels := group("labels", text(labelOS, n.OS), jsondoc.Str("").If(n.ControlPlane).As(labelControlPlane))
+	return writeObject("v1", "Node", n.Meta, []*node{labels, notes.OrNil().As("annotations")},
 		jsondoc.Obj(first("podCIDR", n.PodCIDRs), list("podCIDRs", n.PodCIDRs)).If(!n.Partial).As("spec"),
 		group("status", addresses.OrNil().As("addresses"), jsondoc.Arr(condition).If(n.NetworkUnavailable.Known()).As("conditions"),
 			group("nodeInfo", text("containerRuntimeVersion", n.Runtime.Value), text("kernelVersion", n.Kernel.Value),
@@ -108,10 +111,22 @@ func writePod(p *Pod) *node {
 	ports := jsondoc.List(p.HostPorts, func(port uint16) *node { return jsondoc.Obj(number("hostPort", port)) })
 	container := jsondoc.Obj(p.Flags.args().OrNil().As("command"), ports.OrNil().As("ports"))
 	ips := jsondoc.List(p.IPs, func(a netip.Addr) *node { return jsondoc.Obj(text("ip", a.String())) })
-	return writeObject("v1", "Pod", p.Meta, nil,
+	return writeObject("v1", "Pod", p.Meta, []*node{p.Owner.references().As("ownerReferences")},
 		group("spec", text("nodeName", p.Node), jsondoc.Bool(p.HostNetwork).OrNil().As("hostNetwork"), text("dnsPolicy", "Default").If(p.OwnDNS),
 			jsondoc.Arr().Add(container.OrNil()).OrNil().As("containers")),
 		group("status", text("phase", "Running").If(p.Running), first("podIP", p.IPs), ips.OrNil().As("podIPs")))
+}
+
+// references is absent for an unknown owner, and an empty list for none.
+func (o Owner) references() *node {
+	switch o {
+	case OwnerUnknown:
+		return nil
+	case OwnerNone:
+		return jsondoc.Arr()
+	default:
+		return jsondoc.Arr(jsondoc.Obj(text("kind", o), jsondoc.Bool(true).As("controller")))
+	}
 }
 
 func writePorts(ports []ServicePort) *node {
@@ -158,7 +173,9 @@ func writeEvent(e *Event) *node {
 func (o *Objects) configMaps() []*node {
 	var all []*node
 	add := func(m Meta, live bool, key string, content []byte) {
-		all = append(all, writeObject("v1", "ConfigMap", m, []*node{text("resourceVersion", "1").If(live)}, group("data", text(key, string(content)))))
+		// Having a version at all is what tells a live ConfigMap from a manifest.
+		unknownVersion := text("resourceVersion", "0").If(live && m.ResourceVersion == 0)
+		all = append(all, writeObject("v1", "ConfigMap", m, []*node{unknownVersion}, group("data", text(key, string(content)))))
 	}
 	system := func(name, key string, config *node) {
 		add(Meta{Namespace: "kube-system", Name: name}, true, key, config.Marshal())
