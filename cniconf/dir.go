@@ -1,16 +1,12 @@
 package cniconf
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/hnskit/hnskit/internal/jsondoc"
 	"github.com/hnskit/hnskit/source"
@@ -91,72 +87,4 @@ func (d *Dir) Active(limit int) []*File {
 		return files[:limit]
 	}
 	return files
-}
-
-// RuntimeConfig is the CNI part of containerd's config.toml, with its defaults for Windows.
-type RuntimeConfig struct {
-	ConfDir string
-	BinDirs []string
-	// MaxFiles is max_conf_num.
-	MaxFiles int
-	Pos      source.Pos
-}
-
-// ParseRuntimeConfig reads containerd's config.toml in any of its versions.
-// Beside an error, which is [source.Problems], the result is nil.
-func ParseRuntimeConfig(name string, data []byte, origin ...source.Origin) (*RuntimeConfig, error) {
-	loc := source.Locate(name, origin...)
-	if len(data) > jsondoc.MaxSize {
-		return nil, source.Problems{jsondoc.TooLarge(loc)}
-	}
-	text := source.Text(data)
-	var file struct {
-		Plugins map[string]struct {
-			CNI *struct {
-				ConfDir string   `toml:"conf_dir"`
-				BinDir  string   `toml:"bin_dir"`
-				BinDirs []string `toml:"bin_dirs"`
-				Max     *int     `toml:"max_conf_num"`
-			}
-		}
-	}
-	if err := toml.Unmarshal(text, &file); err != nil {
-		line := 1
-		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = at.Position()
-		}
-		return nil, source.Problems{{Pos: loc.Pos(line), Code: source.ErrSyntax, Message: err.Error()}}
-	}
-	const home = `C:\Program Files\containerd\cni\`
-	c := &RuntimeConfig{ConfDir: home + "conf", BinDirs: []string{home + "bin"}, MaxFiles: 1, Pos: loc.Pos(1)}
-	for _, plugin := range slices.Sorted(maps.Keys(file.Plugins)) {
-		cni := file.Plugins[plugin].CNI
-		if cni == nil {
-			continue
-		}
-		if cni.ConfDir != "" {
-			c.ConfDir, c.Pos = cni.ConfDir, loc.Pos(lineOfKey(text, "conf_dir"))
-		}
-		if cni.BinDir != "" {
-			c.BinDirs = []string{cni.BinDir}
-		} else if len(cni.BinDirs) > 0 {
-			c.BinDirs = cni.BinDirs
-		}
-		if cni.Max != nil {
-			c.MaxFiles = *cni.Max
-		}
-	}
-	return c, nil
-}
-
-// lineOfKey returns the first line of TOML that begins with key, or 1.
-func lineOfKey(text []byte, key string) int {
-	number := 0
-	for line := range bytes.Lines(text) {
-		number++
-		if name, _, _ := bytes.Cut(line, []byte("=")); bytes.EqualFold(bytes.TrimSpace(name), []byte(key)) {
-			return number
-		}
-	}
-	return 1
 }

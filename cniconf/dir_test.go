@@ -3,7 +3,6 @@ package cniconf_test
 import (
 	"fmt"
 	"io/fs"
-	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -42,36 +41,6 @@ func TestReadDirGoesOnPastPipesAndHugeFiles(t *testing.T) {
 	require.Len(t, dir.Files, 2)
 	require.ErrorIs(t, dir.Files[0].Validate(source.Windows, ""), source.ErrLimit)
 	assert.Equal(t, "flannel.4096", dir.Files[1].Network)
-}
-
-const containerdConfig = `version = 2
-# conf_dir was changed for flannel
-[plugins."io.containerd.grpc.v1.cri".cni]
-  bin_dir = "C:\\opt\\cni\\bin"
-  conf_dir = 'C:/etc/cni/net.d'
-  max_conf_num = 0
-`
-
-func TestParseRuntimeConfig(t *testing.T) {
-	for name, data := range parsetest.Encodings(containerdConfig) {
-		c, err := cniconf.ParseRuntimeConfig("config.toml", data)
-		require.NoError(t, err, name)
-		assert.Equal(t, `{ConfDir:C:/etc/cni/net.d BinDirs:[C:\opt\cni\bin]}`, parsetest.Facts(c), name)
-		if name != "blank lines" {
-			assert.Equal(t, "config.toml:5", c.Pos.String(), name)
-		}
-	}
-	c, err := cniconf.ParseRuntimeConfig("config.toml", []byte("version = 3\n[plugins.'io.containerd.cri.v1.runtime'.cni]\nbin_dirs = ['a', 'b']\n"))
-	require.NoError(t, err)
-	assert.Equal(t, `{ConfDir:C:\Program Files\containerd\cni\conf BinDirs:[a b] MaxFiles:1}`, parsetest.Facts(c))
-
-	_, err = cniconf.ParseRuntimeConfig("config.toml", []byte("version = 2\n[plugins\n"))
-	require.ErrorIs(t, err, source.ErrSyntax)
-	assert.Equal(t, "config.toml:2", source.ProblemsOf(err)[0].Pos.String())
-	_, err = cniconf.ParseRuntimeConfig("config.toml", []byte("a = "+strings.Repeat("[", 4<<20-4)))
-	require.ErrorIs(t, err, source.ErrSyntax)
-	_, err = cniconf.ParseRuntimeConfig("config.toml", make([]byte, 4<<20+1))
-	require.ErrorIs(t, err, source.ErrLimit)
 }
 
 func TestReadStore(t *testing.T) {
@@ -115,21 +84,6 @@ func TestAllocatable(t *testing.T) {
 		assert.Equal(t, want, cniconf.Allocatable(prefix("10.244.1.129/25"), addr(text)), text)
 	}
 	assert.True(t, cniconf.Allocatable(prefix("fd00::/120"), addr("fd00::ff")), "IPv6 has no broadcast")
-}
-
-func BenchmarkParseRuntimeConfig(b *testing.B) {
-	for _, tables := range []int{0, 1000} {
-		data := []byte(containerdConfig)
-		for i := range tables {
-			data = fmt.Appendf(data, "[plugins.p%d]\npath = 'C:/p'\n", i)
-		}
-		b.Run(fmt.Sprint("tables=", tables), func(b *testing.B) {
-			for b.Loop() {
-				_, err := cniconf.ParseRuntimeConfig("config.toml", data)
-				require.NoError(b, err)
-			}
-		})
-	}
 }
 
 func BenchmarkReadStore(b *testing.B) {
