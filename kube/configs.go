@@ -32,7 +32,10 @@ type KubeadmConfig struct {
 	ServiceSubnet source.Fact[string]
 	// Flags are the controller manager's extraArgs.
 	Flags Flags
-	Pos   source.Pos
+	// Unconfirmed says that it is from a file or a "kubeadm init" command line,
+	// which may never have been run, and not from the cluster itself.
+	Unconfirmed bool
+	Pos         source.Pos
 }
 
 // KubeletConfig is a KubeletConfiguration.

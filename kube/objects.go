@@ -7,6 +7,7 @@ package kube
 
 import (
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -117,7 +118,8 @@ type Pod struct {
 	IPs   []netip.Addr
 	IPPos source.Pos
 	// Flags are set for the control plane's pods only.
-	Flags Flags
+	Flags   Flags
+	Program Program
 	// Running is true in phase Running, unless the pod is being deleted.
 	Running bool
 	// HostNetwork is true for HostProcess pods too, and for a row of a table
@@ -156,6 +158,9 @@ type Service struct {
 	ExternalIPs []netip.Addr
 	// IngressIPs are the load balancer's addresses that reach nodes unchanged.
 	IngressIPs []netip.Addr
+	// ProxiedIPs are the load balancer's addresses with ipMode Proxy. It sends
+	// their traffic to a node port or a pod, so kube-proxy need not serve them.
+	ProxiedIPs []netip.Addr
 	// ExternalLocal and InternalLocal are the two traffic policies.
 	ExternalLocal, InternalLocal bool
 	ClientAffinity               bool
@@ -165,6 +170,11 @@ type Service struct {
 	OtherProxy bool
 	// Partial says that only addresses and ports were shown, as in a table.
 	Partial bool
+}
+
+// Addrs returns every address at which clients may reach the Service, node ports apart.
+func (s *Service) Addrs() []netip.Addr {
+	return slices.Concat(s.ClusterIPs, s.ExternalIPs, s.IngressIPs, s.ProxiedIPs)
 }
 
 // ServiceType is a Service's spec.type.

@@ -20,6 +20,9 @@ import (
 // encodings: lists, single objects or several documents, with or without a
 // title above. Kinds that [Objects] has no place for are passed over.
 //
+// An object with no kind, as client-go returns them, takes its typed list's or
+// is known by fields that only one kind has. If neither tells, that is an error.
+//
 // A list is marked complete if it came from a whole List with no problem, and
 // for a namespaced kind only if it spans namespaces, as "kubectl get -A" does.
 //
@@ -62,19 +65,38 @@ type decoder struct {
 	objects  *Objects
 	embedded bool            // reading the text inside a ConfigMap
 	inner    source.Problems // of such texts
+	kindless []source.Pos    // objects whose kind could not be told
+	stray    source.Pos      // the first value that is nothing like an object of Kubernetes
+	sawKind  bool
 }
 
 func (d *decoder) read(text io.Reader, loc source.Locator) source.Problems {
 	d.r = jsonread.New(asJSON(text), loc)
 	for range d.r.Values() {
 		for range d.r.Elements() {
-			d.object("", 0)
+			d.document()
 		}
 	}
-	return d.r.Problems()
+	return slices.Concat(d.r.Problems(), d.kindProblems())
 }
 
-// asJSON converts YAML, which it knows by a kind or apiVersion line that comes before any JSON.
+// kindProblems reports the objects that were lost for want of a kind, all in one problem.
+func (d *decoder) kindProblems() (problems source.Problems) {
+	const advice = `set "kind", or save the objects with kubectl`
+	switch {
+	case d.embedded, d.r.Broken():
+	case len(d.kindless) > 1:
+		problems.Add(d.kindless[0], source.ErrValue,
+			"this object and %d more have no kind, and their fields do not tell it: %s", len(d.kindless)-1, advice)
+	case len(d.kindless) == 1:
+		problems.Add(d.kindless[0], source.ErrValue, "this object has no kind, and its fields do not tell it: %s", advice)
+	case d.stray.IsValid() && !d.sawKind:
+		problems.Add(d.stray, source.ErrValue, "this is no Kubernetes object: it has neither kind nor metadata")
+	}
+	return problems
+}
+
+// asJSON converts YAML, which it knows by a line such as kind's that comes before any JSON.
 func asJSON(text io.Reader) io.Reader {
 	in := bufio.NewReader(text)
 	head, _ := in.Peek(in.Size()) // a read error comes again with the next read
@@ -85,7 +107,7 @@ func asJSON(text io.Reader) io.Reader {
 		switch {
 		case jsonread.Opens(bytes.TrimLeft(line, " \t")) && (!inBody || line[0] > ' '):
 			return in
-		case isKey && (bytes.EqualFold(key, []byte("apiVersion")) || bytes.EqualFold(key, []byte("kind"))):
+		case isKey && opensObject(key):
 			_, _ = in.Discard(title) // cannot fail: the bytes were peeked
 			return yamljson.NewReader(io.MultiReader(strings.NewReader(strings.Repeat("\n", titleLines)), in))
 		case !inBody:
@@ -98,10 +120,18 @@ func asJSON(text io.Reader) io.Reader {
 	return in
 }
 
+func opensObject(yamlKey []byte) bool {
+	key := strings.ToLower(string(yamlKey))
+	return key == "apiversion" || key == "kind" || key == "metadata"
+}
+
 // object gathers the members of an object, because kubectl may give its kind last.
 type object struct {
 	Meta
 	kind        string
+	guess       kindGuess
+	isList      bool
+	hasMetadata bool
 	live        bool
 	showsOwners bool // so a pod that names no controller has none
 	deleting    bool
@@ -131,50 +161,108 @@ func (o *object) touch(t time.Time) {
 	}
 }
 
-func (d *decoder) object(listKind string, depth int) {
-	o := object{Meta: Meta{Pos: d.r.NextPos()}, kind: listKind}
-	isList, before, problems := false, d.objects.counts(), len(d.r.Problems())
+// document reads a value that stands in no list.
+func (d *decoder) document() {
+	switch o := d.object("", 0); {
+	case o == nil:
+	case o.hasMetadata || o.hasSpec:
+		d.kindless = append(d.kindless, o.Pos)
+	default:
+		d.stray = cmp.Or(d.stray, o.Pos)
+	}
+}
+
+// object reads an object or a list and files what it holds. It returns the
+// object only if its kind is still unknown.
+func (d *decoder) object(itemKind string, depth int) *object {
+	o := object{Meta: Meta{Pos: d.r.NextPos()}, kind: itemKind}
+	before, problems := d.objects.counts(), len(d.r.Problems())
+	waiting := d.members(&o, depth)
+	if o.kind == "" && o.hasMetadata && !o.isList {
+		o.kind = o.guess.result()
+	}
+	d.sawKind = d.sawKind || o.kind != "" || o.isList
+	switch {
+	case d.r.Broken():
+	case o.isList:
+		d.endList(&o, waiting, before)
+	case o.kind == "":
+		unknown := o // a copy, so that no other object need be on the heap
+		return &unknown
+	case !d.keep(&o):
+		d.r.Forgive(problems) // another kind may give the same keys other types
+	}
+	return nil
+}
+
+// members reads an object's members. Of a list, it returns the items whose kind is still unknown.
+func (d *decoder) members(o *object, depth int) (waiting []*object) {
 	for key := range d.r.Members() {
+		o.guess.see(key)
 		switch string(key) {
 		case "kind":
-			o.kind = d.r.Shared()
+			o.kind = cmp.Or(d.r.Shared(), o.kind)
 		case "items":
-			isList = d.items(strings.TrimSuffix(o.kind, "List"), depth)
+			o.isList = depth < maxListDepth
+			if o.isList {
+				waiting = d.items(o.itemKind(), depth)
+			}
 		case "metadata":
-			d.metadata(&o)
+			o.hasMetadata = true
+			d.metadata(o)
 		case "spec":
 			o.hasSpec = true
-			d.spec(&o)
+			d.spec(o)
 		case "status":
-			d.status(&o)
+			d.status(o)
 		case "endpoints":
 			d.endpoints(&o.slice)
 		case "ports":
 			o.slice.Ports = d.ports()
 		default:
-			d.eventMember(&o, key)
+			d.eventMember(o, key)
 		}
 	}
-	switch {
-	case d.r.Broken():
-	case isList:
-		// kubectl writes a list's kind last, so YAML that was cut short lacks it.
-		if o.kind != "" && !o.more {
-			d.objects.complete(before)
-		}
-	case !d.keep(&o) && o.kind != "":
-		d.r.Forgive(problems) // another kind may give the same keys other types
-	}
+	return waiting
 }
 
-func (d *decoder) items(kind string, depth int) bool {
-	if depth > 1 {
-		return false
-	}
+const (
+	maxListDepth = 2
+	// maxWaiting bounds the memory of items that wait for their list's kind.
+	maxWaiting = 10_000
+)
+
+// itemKind is "Node" for a NodeList, and "" for a List.
+func (o *object) itemKind() string { return strings.TrimSuffix(o.kind, "List") }
+
+func (d *decoder) items(kind string, depth int) (waiting []*object) {
 	for range d.r.Elements() {
-		d.object(kind, depth+1)
+		switch item := d.object(kind, depth+1); {
+		case item == nil:
+		case len(waiting) < maxWaiting:
+			waiting = append(waiting, item)
+		default:
+			d.kindless = append(d.kindless, item.Pos)
+		}
 	}
-	return true
+	return waiting
+}
+
+// endList files the items that waited for the list's kind, which stands last where keys are sorted.
+func (d *decoder) endList(list *object, waiting []*object, before counts) {
+	for _, item := range waiting {
+		item.kind = list.itemKind()
+		if item.kind == "" {
+			d.kindless = append(d.kindless, item.Pos)
+		} else {
+			d.keep(item)
+		}
+	}
+	// YAML that was cut short lacks both of these, as they follow the items.
+	reachedEnd := list.kind != "" || list.hasMetadata
+	if reachedEnd && !list.more {
+		d.objects.complete(before)
+	}
 }
 
 func (d *decoder) eventMember(o *object, key []byte) {
@@ -205,26 +293,26 @@ func (d *decoder) member(name string, read func()) {
 func (d *decoder) keep(o *object) bool {
 	all := d.objects
 	switch is := func(kind string) bool { return strings.EqualFold(o.kind, kind) }; {
-	case is("Pod"):
+	case is(kindPod):
 		pod := o.pod
 		pod.Meta, pod.Running = o.Meta, o.phase == "Running" && !o.deleting
 		if pod.Owner == OwnerUnknown && o.showsOwners {
 			pod.Owner = OwnerNone
 		}
 		all.Pods.Add(&pod, o.Pos)
-	case is("EndpointSlice"):
+	case is(kindEndpointSlice):
 		slice := o.slice
 		slice.Meta = o.Meta
 		all.EndpointSlices.Add(&slice, o.Pos)
-	case is("Service"):
+	case is(kindService):
 		service := o.service
 		service.Meta, service.Type = o.Meta, cmp.Or(service.Type, ClusterIP)
 		all.Services.Add(&service, o.Pos)
-	case is("Node"):
+	case is(kindNode):
 		all.Nodes.Add(d.node(o), o.Pos)
-	case is("ServiceCIDR"):
+	case is(kindServiceCIDR):
 		all.ServiceCIDRs.Add(&ServiceCIDR{Meta: o.Meta, CIDRs: o.cidrs}, o.Pos)
-	case is("Event"):
+	case is(kindEvent):
 		event := o.event
 		o.Pos = cmp.Or(event.Pos, o.Pos)
 		event.Meta = o.Meta
@@ -246,7 +334,7 @@ func (d *decoder) keepConfig(o *object, c *configs) bool {
 			all.Flannel = append(all.Flannel, &c.flannel)
 		}
 	case "clusterconfiguration":
-		c.kubeadm.Pos = cmp.Or(c.kubeadm.Pos, o.Pos)
+		c.kubeadm.Pos, c.kubeadm.Unconfirmed = cmp.Or(c.kubeadm.Pos, o.Pos), !d.embedded
 		all.Kubeadm = append(all.Kubeadm, &c.kubeadm)
 	case "kubeletconfiguration":
 		c.kubelet.Pos, c.kubelet.InConfigMap = cmp.Or(c.kubelet.Pos, o.Pos), d.embedded

@@ -133,6 +133,7 @@ func (d *decoder) addrs() (list []netip.Addr) {
 
 func (d *decoder) spec(o *object) {
 	for key := range d.r.Members() {
+		o.guess.see(key)
 		switch string(key) {
 		case "nodename":
 			o.pod.Node = d.r.Shared()
@@ -163,24 +164,24 @@ func (d *decoder) spec(o *object) {
 }
 
 func (d *decoder) container(o *object) {
-	controlPlane := strings.Contains(o.Name, "controller-manager") && strings.HasSuffix(o.Namespace, "-system") ||
-		strings.HasPrefix(o.Name, "kube-apiserver")
+	var args []source.Fact[string]
 	for key := range d.r.Members() {
 		switch string(key) {
 		case "command", "args":
-			if !controlPlane {
+			if !o.mayBeControlPlane() {
 				break
 			}
-			var args []source.Fact[string]
 			for range d.r.Elements() {
 				args = append(args, d.fact())
 			}
-			o.pod.Flags.setArgs(args)
 		case "ports":
 			for range d.r.Elements() {
 				d.member("hostport", func() { o.pod.HostPorts = appendNew(o.pod.HostPorts, d.r.Port()) })
 			}
 		}
+	}
+	if len(args) > 0 {
+		o.pod.setCommand(o.Name, args)
 	}
 }
 
@@ -243,6 +244,7 @@ func (d *decoder) status(o *object) {
 		return
 	}
 	for key := range d.r.Members() {
+		o.guess.see(key)
 		switch string(key) {
 		case "phase":
 			o.phase = d.r.Shared()
@@ -335,7 +337,9 @@ func (d *decoder) ingress(s *Service) {
 				proxied = d.is("Proxy")
 			}
 		}
-		if !proxied {
+		if proxied {
+			s.ProxiedIPs = appendNew(s.ProxiedIPs, addr)
+		} else {
 			s.IngressIPs = appendNew(s.IngressIPs, addr)
 		}
 	}

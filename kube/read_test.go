@@ -84,7 +84,7 @@ spec:
 status: {phase: Running}
 `,
 		"{Pods:{Items:[{Meta:{Namespace:kube-system Name:kube-controller-manager-cp} " +
-			"Flags:{allocate-node-cidrs=true cluster-cidr=10.244.0.0/16 node-cidr-mask-size=25} HostNetwork:true}]}}",
+			"Flags:{allocate-node-cidrs=true cluster-cidr=10.244.0.0/16 node-cidr-mask-size=25} Program:kube-controller-manager HostNetwork:true}]}}",
 	},
 	{
 		"service", kube.Services, `kind: Service
@@ -108,7 +108,7 @@ status:
 `,
 		"{Services:{Items:[{Meta:{Name:web} Type:LoadBalancer ClusterIPs:[10.96.0.20] " +
 			"Ports:[{Name:http Protocol:TCP Port:80 NodePort:30080} {Name:dns Protocol:UDP Port:53 TargetPort:5353}] ExternalIPs:[198.51.100.1] IngressIPs:[203.0.113.1] " +
-			"ExternalLocal:true InternalLocal:true ClientAffinity:true HealthCheckPort:31000 PreserveDestination:true OtherProxy:true}]}}",
+			"ProxiedIPs:[203.0.113.2] ExternalLocal:true InternalLocal:true ClientAffinity:true HealthCheckPort:31000 PreserveDestination:true OtherProxy:true}]}}",
 	},
 	{"headless service", kube.Services, "kind: Service\nmetadata: {name: db}\nspec: {clusterIP: None}\n", "{Services:{Items:[{Meta:{Name:db} Type:ClusterIP}]}}"},
 	{
@@ -156,6 +156,10 @@ data:
     networking: {podSubnet: 10.244.0.0/16, serviceSubnet: 10.96.0.0/12}
 `,
 		"{Kubeadm:[{PodSubnet:10.244.0.0/16 ServiceSubnet:10.96.0.0/12 Flags:{node-cidr-mask-size=25}}]}",
+	},
+	{
+		"kubeadm's own file", kube.ConfigMaps, "kind: ClusterConfiguration\nnetworking: {podSubnet: 10.244.0.0/16}\n",
+		"{Kubeadm:[{PodSubnet:10.244.0.0/16 Unconfirmed:true}]}",
 	},
 	{
 		"kubelet and kube-proxy", kube.ConfigMaps, `kind: ConfigMap
@@ -273,6 +277,34 @@ func TestANodesRole(t *testing.T) {
 	}
 }
 
+func TestTheProgramOfAPod(t *testing.T) {
+	const flag = "--cluster-cidr=10.244.0.0/16"
+	for _, tt := range []struct {
+		name, pod, command string
+		want               kube.Program
+	}{
+		{"on a node named after a cloud", "kube-controller-manager-cloud-1", "kube-controller-manager", kube.ControllerManager},
+		{"behind a wrapper", "control", "/go-runner, --also-stdout, /usr/local/bin/kube-apiserver", kube.APIServer},
+		{"behind a shell", "control", "sh, -c, exec kube-controller-manager --v=2", kube.ControllerManager},
+		{"a cloud's", "ccm-x7k2p", "/bin/openstack-cloud-controller-manager", kube.CloudControllerManager},
+		{"the command outranks the name", "kube-controller-manager-b", "cloud-controller-manager", kube.CloudControllerManager},
+		{"left to the image", "kube-controller-manager-cloud-1", "--v=2", kube.ControllerManager},
+		{"a cloud's, left to the image", "aws-cloud-controller-manager-x7k2p", "--v=2", kube.CloudControllerManager},
+		{"an operator", "capi-controller-manager-x7k2p", "/manager", 0},
+		{"named only in a flag", "router", "kube-router, --kubeconfig=/etc/kube-controller-manager", 0},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			o, err := read(fmt.Sprintf("kind: Pod\nmetadata: {name: %s, namespace: kube-system}\n"+
+				"spec: {containers: [{args: [%s], command: [%s]}]}", tt.pod, flag, tt.command))
+			require.NoError(t, err)
+			for _, pod := range []*kube.Pod{o.Pods.Items[0], rewritten(t, o, kube.Pods).Pods.Items[0]} {
+				assert.Equal(t, tt.want, pod.Program)
+				assert.Equal(t, tt.want != 0, pod.Flags["cluster-cidr"].Known())
+			}
+		})
+	}
+}
+
 func TestResourceVersion(t *testing.T) {
 	for text, want := range map[string]uint64{"48213": 48213, "opaque": 0, "99999999999999999999": 0} {
 		t.Run(text, func(t *testing.T) {
@@ -299,9 +331,10 @@ func TestReadPositions(t *testing.T) {
 
 func TestReadKnowsWhichListsAreComplete(t *testing.T) {
 	const (
-		node = `{"kind":"Node"}`
-		podA = `{"kind":"Pod","metadata":{"namespace":"a"}}`
-		podB = `{"kind":"Pod","metadata":{"namespace":"b"}}`
+		node     = `{"kind":"Node"}`
+		bareNode = `{"metadata":{},"status":{"nodeInfo":{}}}`
+		podA     = `{"kind":"Pod","metadata":{"namespace":"a"}}`
+		podB     = `{"kind":"Pod","metadata":{"namespace":"b"}}`
 	)
 	list := func(items ...string) string {
 		return `{"items":[` + strings.Join(items, ",") + `],"kind":"List"}` + "\n"
@@ -314,6 +347,10 @@ func TestReadKnowsWhichListsAreComplete(t *testing.T) {
 		{"one object", node, nil},
 		{"a list", list(node), []kube.Resource{kube.Nodes}},
 		{"the API's own list", `{"kind":"NodeList","items":[{}]}`, []kube.Resource{kube.Nodes}},
+		{"a list whose kind comes last", `{"items":[{}],"kind":"NodeList"}`, []kube.Resource{kube.Nodes}},
+		{"client-go's list", `{"metadata":{},"items":[` + bareNode + `]}`, []kube.Resource{kube.Nodes}},
+		{"a page of client-go's list", `{"metadata":{"continue":"x"},"items":[` + bareNode + `]}`, nil},
+		{"items that a filter picked", `{"items":[` + bareNode + `]}`, nil},
 		{"one page of a list", page, nil},
 		{"one namespace", list(podA, podA), nil},
 		{"all namespaces", list(podA, podB), []kube.Resource{kube.Pods}},

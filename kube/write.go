@@ -109,7 +109,8 @@ func writeNode(n *Node) *node {
 
 func writePod(p *Pod) *node {
 	ports := jsondoc.List(p.HostPorts, func(port uint16) *node { return jsondoc.Obj(number("hostPort", port)) })
-	container := jsondoc.Obj(p.Flags.args().OrNil().As("command"), ports.OrNil().As("ports"))
+	command := jsondoc.Arr(jsondoc.Str(p.Program.String())).If(p.Program != 0)
+	container := jsondoc.Obj(command.As("command"), p.Flags.args().OrNil().As("args"), ports.OrNil().As("ports"))
 	ips := jsondoc.List(p.IPs, func(a netip.Addr) *node { return jsondoc.Obj(text("ip", a.String())) })
 	return writeObject("v1", "Pod", p.Meta, []*node{p.Owner.references().As("ownerReferences")},
 		group("spec", text("nodeName", p.Node), jsondoc.Bool(p.HostNetwork).OrNil().As("hostNetwork"), text("dnsPolicy", "Default").If(p.OwnDNS),
@@ -142,6 +143,9 @@ func writeService(s *Service) *node {
 		clusterIP = text("clusterIP", "None")
 	}
 	ingress := jsondoc.List(s.IngressIPs, func(a netip.Addr) *node { return jsondoc.Obj(text("ip", a.String())) })
+	for _, addr := range s.ProxiedIPs {
+		ingress.Add(jsondoc.Obj(text("ip", addr.String()), text("ipMode", "Proxy")))
+	}
 	marks := []*node{
 		group("labels", text(labelOtherProxy, "other").If(s.OtherProxy)),
 		group("annotations", text(notePreserve, "true").If(s.PreserveDestination)),
@@ -184,13 +188,11 @@ func (o *Objects) configMaps() []*node {
 		add(c.Meta, !c.Manifest, "net-conf.json", []byte(cmp.Or(c.invalid, string(knownFields(c.NetConf).Marshal()))))
 	}
 	for _, c := range o.Kubeadm {
-		args := jsondoc.Obj()
-		for _, name := range slices.Sorted(maps.Keys(c.Flags)) {
-			args.Add(text(name, c.Flags[name].Value))
+		if c.Unconfirmed {
+			all = append(all, c.write()) // a ConfigMap around it would confirm it
+		} else {
+			system("kubeadm-config", "ClusterConfiguration", c.write())
 		}
-		system("kubeadm-config", "ClusterConfiguration", jsondoc.Obj(text("apiVersion", "kubeadm.k8s.io/v1beta3"), text("kind", "ClusterConfiguration"),
-			jsondoc.Obj(text("podSubnet", c.PodSubnet.Value), text("serviceSubnet", c.ServiceSubnet.Value)).As("networking"),
-			group("controllerManager", args.OrNil().As("extraArgs"))))
 	}
 	for _, c := range o.Kubelet {
 		system("kubelet-config", "kubelet", c.write())
@@ -207,6 +209,16 @@ func knownFields(c *flannelcfg.NetConf) *flannelcfg.NetConf {
 		Network: c.Network, IPv6Network: c.IPv6Network, DisableIPv4: c.DisableIPv4, EnableIPv6: c.EnableIPv6,
 		Subnets: c.Subnets, IPv6Subnets: c.IPv6Subnets, Backend: c.Backend,
 	}
+}
+
+func (c *KubeadmConfig) write() *node {
+	args := jsondoc.Obj()
+	for _, name := range slices.Sorted(maps.Keys(c.Flags)) {
+		args.Add(text(name, c.Flags[name].Value))
+	}
+	return jsondoc.Obj(text("apiVersion", "kubeadm.k8s.io/v1beta3"), text("kind", "ClusterConfiguration"),
+		jsondoc.Obj(text("podSubnet", c.PodSubnet.Value), text("serviceSubnet", c.ServiceSubnet.Value)).As("networking"),
+		group("controllerManager", args.OrNil().As("extraArgs")))
 }
 
 func (c *KubeletConfig) write() *node {

@@ -157,7 +157,7 @@ func hnsVersion(r *run, m match) {
 }
 
 func kubeadmInit(r *run, m match) {
-	c := &kube.KubeadmConfig{Pos: m.pos}
+	c := &kube.KubeadmConfig{Unconfirmed: true, Pos: m.pos}
 	for name, value := range cmdline.Flags(cmdline.Split(m.get("detail")), noBooleans) {
 		if value == "" || value[0] < '0' || value[0] > '9' && !strings.Contains(value, ":") {
 			continue // a variable or a placeholder, as in instructions

@@ -1,0 +1,99 @@
+package kube
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The kinds that a field can give away.
+const (
+	kindNode          = "Node"
+	kindPod           = "Pod"
+	kindService       = "Service"
+	kindEndpointSlice = "EndpointSlice"
+	kindServiceCIDR   = "ServiceCIDR"
+	kindEvent         = "Event"
+	kindConfigMap     = "ConfigMap"
+	// kindWorkload stands for Deployment, DaemonSet and the like, for which Objects has no place.
+	kindWorkload = "workload"
+)
+
+// kindOfField returns the one built-in kind that has the field, or "". The key is
+// in lower case, and stands at the top of an object or in its spec or status.
+func kindOfField(key []byte) string {
+	switch string(key) {
+	case "podcidr", "podcidrs", "nodeinfo", "daemonendpoints":
+		return kindNode
+	case "containers", "podip", "podips":
+		return kindPod
+	case "clusterip", "clusterips", "externalname", "sessionaffinity":
+		return kindService
+	case "addresstype":
+		return kindEndpointSlice
+	case "cidrs":
+		return kindServiceCIDR
+	case "involvedobject", "regarding":
+		return kindEvent
+	case "data":
+		return kindConfigMap
+	case "template", "jobtemplate":
+		return kindWorkload
+	}
+	return ""
+}
+
+// kindGuess works out the kind of an object that states none, as client-go's do not.
+type kindGuess struct {
+	kind       string
+	conflicted bool
+}
+
+func (g *kindGuess) see(key []byte) {
+	kind := kindOfField(key)
+	if kind == "" {
+		return
+	}
+	if g.kind != "" && g.kind != kind {
+		g.conflicted = true
+	}
+	g.kind = kind
+}
+
+// result is "" unless the fields point to exactly one kind.
+func (g *kindGuess) result() string {
+	if g.conflicted {
+		return ""
+	}
+	return g.kind
+}
+
+// headSize is how much of a document Recognises looks at.
+const headSize = 4 << 10
+
+// keyPattern matches a key of JSON or of YAML.
+var keyPattern = regexp.MustCompile(`(?m)"(\w+)"\s*:|^[ -]*(\w+):(?:\s|$)`)
+
+// Recognises reports whether a JSON or YAML document is one for [Read], with or
+// without kinds. It looks at the keys in the first 4 KiB of head, which is UTF-8
+// and may be cut anywhere.
+func Recognises(head []byte) bool {
+	var keys []string
+	for _, match := range keyPattern.FindAllSubmatch(head[:min(len(head), headSize)], -1) {
+		keys = append(keys, strings.ToLower(string(match[1])+string(match[2])))
+	}
+	hasAny := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(keys, name) })
+	}
+	switch {
+	case hasAny("kind", "apiversion") && hasAny("items", "metadata"):
+		return true
+	case hasAny("kind") && hasAny("apiversion"):
+		return !hasAny("cniversion") // some CNI files carry both
+	case hasAny("metadata"):
+		// Other tools, such as crictl, print metadata too, but none of these.
+		return hasAny("resourceversion", "creationtimestamp", "podcidr", "podcidrs", "nodeinfo", "podip", "clusterip", "addresstype")
+	}
+	// Where keys are sorted, a long object's metadata comes late.
+	return hasAny("addresstype") && hasAny("endpoints") || hasAny("involvedobject")
+}
