@@ -196,8 +196,10 @@ func checkEndpointPolicies(p *Pass, n *state.NodeView) {
 				lacks = append(lacks, "the route to "+route.String())
 			}
 		}
+		// OpenShift writes its exceptions under a key that HNS drops, so no pod there has any.
+		droppedByHNS := n.OtherCNI && len(e.Policies.NATExceptions) == 0
 		for _, exception := range want.NATExceptions {
-			if e.Policies.Translates(exception) {
+			if e.Policies.Translates(exception) && !droppedByHNS {
 				lacks, pos = append(lacks, "the NAT exception "+exception.String()), written.NATPos()
 			}
 		}
@@ -262,7 +264,7 @@ func unusedRemoteEndpoints(n *state.NodeView) map[netip.Addr]*hnsmodel.Endpoint 
 		}
 	}
 	for _, s := range n.Cluster.Services.Items {
-		for _, addr := range slices.Concat(s.ClusterIPs, s.ExternalIPs, s.IngressIPs) {
+		for _, addr := range s.Addrs() {
 			delete(unused, addr)
 		}
 	}

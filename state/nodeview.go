@@ -131,7 +131,7 @@ func (n *NodeView) PodRanges() []cidr.Range {
 	if env := n.SubnetEnv.Content; env != nil && len(env.Networks) > 0 {
 		return []cidr.Range{{Prefix: env.Networks[0], Pos: env.Pos(flannelcfg.KeyNetwork)}}
 	}
-	return ParseRanges(n.ProxySettings.ClusterCIDR, "")
+	return nil
 }
 
 // rollout is two of kube-proxy's sync periods.

@@ -1,10 +1,8 @@
 package state
 
 import (
-	"cmp"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -24,9 +22,11 @@ type View struct {
 	Machines []*NodeView
 
 	// Settings are the control plane's flags and kubeadm's equivalents, by flag
-	// name. A running program's flag wins over kubeadm's record.
+	// name. A running program's flag wins over kubeadm's record, and a command
+	// line or file for kubeadm counts only while nothing live says otherwise.
 	Settings kube.Flags
 	// PodRanges and ServiceRanges come from the most authoritative source that is known.
+	// kube-proxy's clusterCIDR is no such source: Windows ignores it, so it may hold anything.
 	PodRanges, ServiceRanges []cidr.Range
 	// DNS is the address of the cluster's DNS Service.
 	DNS source.Fact[netip.Addr]
@@ -51,9 +51,10 @@ func (s *State) View() *View {
 	v := &View{Cluster: &s.Cluster, State: s}
 	v.indexNodes()
 	v.podsOn = sync.OnceValue(v.groupPods)
-	v.resolveSettings()
 	v.resolveFlannel(s.Nodes)
+	v.resolveSettings()
 	v.resolveRanges()
+	v.resolveDNS()
 	for _, n := range s.Nodes {
 		v.Machines = append(v.Machines, v.NewNodeView(n))
 	}
@@ -134,33 +135,6 @@ func (v *View) Machine(name string) *NodeView {
 	return v.Machines[i]
 }
 
-func (v *View) resolveSettings() {
-	v.Settings = kube.Flags{}
-	add := func(flags kube.Flags) {
-		for name, f := range flags {
-			if name == "service-cidr" {
-				name = "service-cluster-ip-range"
-			}
-			if f.Value != "" {
-				v.Settings[name] = f
-			}
-		}
-	}
-	if len(v.Kubeadm) > 0 {
-		c := v.Kubeadm[len(v.Kubeadm)-1]
-		add(kube.Flags{"cluster-cidr": c.PodSubnet, "service-cluster-ip-range": c.ServiceSubnet})
-		add(c.Flags)
-	}
-	for _, n := range v.Nodes.Items {
-		add(n.Flags)
-	}
-	for _, p := range v.Pods.Items {
-		if p.Flags != nil && !strings.Contains(p.Name, "cloud") {
-			add(p.Flags)
-		}
-	}
-}
-
 // resolveFlannel picks the Linux nodes' ConfigMap. A manifest counts only while
 // nothing that really ran contradicts it.
 func (v *View) resolveFlannel(nodes []*Node) {
@@ -187,75 +161,14 @@ func (v *View) resolveFlannel(nodes []*Node) {
 	v.UsesFlannel = len(v.Peers) > 0 || v.FlannelConfig != nil
 }
 
-// ParseRanges reads a setting that lists CIDRs. It returns none if any is invalid.
-func ParseRanges(setting source.Fact[string], name string) []cidr.Range {
-	prefixes, _ := cidr.ParseList(setting.Value) // a rule reports the invalid ones
-	ranges := cidr.Ranges(prefixes...)
-	for i := range ranges {
-		ranges[i].Name, ranges[i].Pos = name, setting.Pos
-	}
-	return ranges
-}
-
-func (v *View) resolveRanges() {
-	if claims := v.PodRangeClaims(); len(claims) > 0 {
-		best := claims[0].Name
-		v.PodRanges = slices.DeleteFunc(claims, func(r cidr.Range) bool { return r.Name != best })
-		for i := range v.PodRanges {
-			v.PodRanges[i].Name = ""
-		}
-	}
-	for _, c := range v.ServiceCIDRs.Items {
-		for _, p := range c.CIDRs {
-			v.ServiceRanges = append(v.ServiceRanges, cidr.Range{Prefix: p, Pos: c.Pos})
-		}
-	}
-	if v.ServiceRanges == nil {
-		v.ServiceRanges = ParseRanges(v.Settings["service-cluster-ip-range"], "")
-	}
+func (v *View) resolveDNS() {
 	for _, s := range v.Services.Items {
-		isDNS := s.Name == "kube-dns" || strings.HasSuffix(s.Name, "coredns")
-		if isDNS && (s.Namespace == "kube-system" || s.Namespace == "") && len(s.ClusterIPs) > 0 && (!v.DNS.Known() || s.Name == "kube-dns") {
+		inSystem := s.Namespace == "kube-system" || s.Namespace == ""
+		if !inSystem || len(s.ClusterIPs) == 0 {
+			continue
+		}
+		if s.Name == "kube-dns" || strings.HasSuffix(s.Name, "coredns") && !v.DNS.Known() {
 			v.DNS = source.At(s.ClusterIPs[0], s.IPPos)
 		}
 	}
-}
-
-// PodRangeClaims returns the pod range as each part of the cluster has it, most
-// authoritative first. Each is named after its source.
-func (v *View) PodRangeClaims() []cidr.Range {
-	claims := ParseRanges(v.Settings["cluster-cidr"], "the control plane")
-	if c := v.FlannelConfig; c != nil {
-		if network := c.NetConf.Effective(source.Linux).Network; network.IsValid() {
-			claims = append(claims, cidr.Range{Prefix: network, Name: "flannel's ConfigMap", Pos: c.NetConf.Pos("Network")})
-		}
-	}
-	for _, c := range v.Proxy {
-		claims = append(claims, ParseRanges(c.ClusterCIDR, "kube-proxy's ConfigMap")...)
-	}
-	return claims
-}
-
-// Plan returns the cluster's ranges and node masks, without leases or endpoints.
-func (v *View) Plan() cidr.Plan {
-	mask := func(name string) int {
-		n, _ := strconv.Atoi(v.Settings[name].Value) // absent gives 0, the default
-		return n
-	}
-	plan := cidr.Plan{Pods: v.PodRanges, Services: v.ServiceRanges, NodeMask4: mask("node-cidr-mask-size-ipv4"), NodeMask6: mask("node-cidr-mask-size-ipv6")}
-	if len(v.PodRanges) > 0 && v.PodRanges[0].Prefix.Addr().Is6() {
-		plan.NodeMask6 = cmp.Or(plan.NodeMask6, mask("node-cidr-mask-size"))
-	} else {
-		plan.NodeMask4 = cmp.Or(plan.NodeMask4, mask("node-cidr-mask-size"))
-	}
-	for _, n := range v.Nodes.Items { // leases show the mask when no flag does
-		for _, p := range n.PodCIDRs {
-			if p.Addr().Is4() {
-				plan.NodeMask4 = cmp.Or(plan.NodeMask4, p.Bits())
-			} else {
-				plan.NodeMask6 = cmp.Or(plan.NodeMask6, p.Bits())
-			}
-		}
-	}
-	return plan
 }
