@@ -111,7 +111,7 @@ func (c *Checker) Check(ctx context.Context, st *state.State) (*Report, error) {
 
 // CheckView is Check for a caller that needs the view too, which saves building it twice.
 func (c *Checker) CheckView(ctx context.Context, v *state.View) (*Report, error) {
-	run := run{checker: c, rules: c.Rules(), report: &Report{SchemaVersion: SchemaVersion, Inputs: slices.Clone(v.State.Inputs)}}
+	run := run{checker: c, state: v.State, rules: c.Rules(), report: &Report{SchemaVersion: SchemaVersion, Inputs: slices.Clone(v.State.Inputs)}}
 	if err := run.cluster(ctx, v, true); err != nil {
 		return nil, err
 	}
@@ -127,6 +127,7 @@ func (c *Checker) CheckView(ctx context.Context, v *state.View) (*Report, error)
 // run is the work of one check.
 type run struct {
 	checker  *Checker
+	state    *state.State
 	rules    []Rule
 	report   *Report
 	findings []*Finding
@@ -167,6 +168,9 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 			}
 			found = r.record(found, p, n.Name, main)
 		}
+	}
+	for _, f := range found {
+		f.checked, f.cluster = r.state, v.State
 	}
 	r.link(mergeEqual(found), undecided)
 	return nil

@@ -29,6 +29,9 @@ type Finding struct {
 	CauseID  int `json:"causeId,omitzero"`
 
 	machine *state.NodeView
+	// checked is the State that the check was given, and cluster the one that the
+	// finding is about: the same, or one of its Others.
+	checked, cluster *state.State
 	// unconfirmed findings rest on a manifest that may never have been applied.
 	unconfirmed bool
 	// latent findings take effect only at some later restart or upgrade, so they explain nothing yet.
@@ -105,9 +108,22 @@ func placeOf(name string, machine *state.NodeView) place {
 
 func (f *Finding) place() place { return placeOf(f.Node, f.machine) }
 
-// Concerns reports whether the finding is on the machine, or is cluster-wide
-// and not limited to other nodes.
+// InCluster reports whether the finding is about the view's cluster, and not about
+// another that the same input spoke of. A report that was read back from a file
+// does not tell its clusters apart.
+func (f Finding) InCluster(v *state.View) bool {
+	if f.checked != nil && slices.Contains(f.checked.Others, v.State) {
+		return f.cluster == v.State
+	}
+	return f.cluster == f.checked
+}
+
+// Concerns reports whether the finding is on the machine, or is about its whole
+// cluster and not limited to other nodes.
 func (f Finding) Concerns(n *state.NodeView) bool {
+	if !f.InCluster(n.Cluster) {
+		return false
+	}
 	if at := f.place(); at != (place{}) {
 		return at.name != "" && at.name == n.Name || at.machine != nil && at.machine.Node == n.Node
 	}

@@ -21,7 +21,7 @@ func indexFrontends(v *state.View) func(hnsmodel.Frontend) ([]*kube.Service, []*
 	build := sync.OnceFunc(func() {
 		for _, s := range v.Services.Items {
 			for _, p := range s.Ports {
-				for _, addr := range slices.Concat(s.ClusterIPs, s.ExternalIPs, s.IngressIPs) {
+				for _, addr := range s.Addrs() {
 					at := hnsmodel.Frontend{Addr: addr, Protocol: p.Protocol, Port: p.Port}
 					services[at] = append(services[at], s)
 				}

@@ -189,6 +189,36 @@ func TestBadProbes(t *testing.T) {
 	require.EqualError(t, err, "there is no pod default/gone")
 }
 
+func TestAFaultOfAnotherClusterDropsNothingHere(t *testing.T) {
+	for name, fault := range map[string]hnstest.Fault{
+		"a cluster-wide fault":            hnstest.LinuxOnDefaultPort,
+		"a fault on a node of equal name": hnstest.NetConfWithBOM,
+	} {
+		t.Run(name, func(t *testing.T) {
+			cluster := hnstest.NewCluster()
+			require.NoError(t, cluster.Break(fault))
+			probe := trace.Probe{From: trace.Sender{Pod: "default/app-win-1-1"}}
+			probe.To.Addr = netip.MustParseAddr("10.244.0.3")
+			for _, order := range []string{"healthy first", "broken first"} {
+				healthy, broken := load(t, hnstest.NewCluster()), load(t, cluster)
+				first, other := healthy, broken
+				if order == "broken first" {
+					first, other = broken, healthy
+				}
+				first.Others = []*state.State{other}
+				report := hnskit.Check(first)
+
+				path, err := trace.New(healthy.View(), report).Trace(probe)
+				require.NoError(t, err)
+				assert.Equal(t, trace.Delivered, path.Verdict, order)
+				path, err = trace.New(broken.View(), report).Trace(probe)
+				require.NoError(t, err)
+				assert.Equal(t, fault.Cause(), path.Rule, order)
+			}
+		})
+	}
+}
+
 // everyPath traces from each pod of the first modelled node to every pod and Service.
 func everyPath(t *testing.T, c *hnstest.Cluster, tracer *trace.Tracer) (paths []*trace.Path) {
 	t.Helper()

@@ -38,10 +38,12 @@ func New(v *state.View, report *rules.Report) *Tracer {
 	t := &Tracer{view: v, findings: map[findingKey][]*rules.Finding{}}
 	for i := range report.Findings {
 		f := &report.Findings[i]
+		if f.Severity == rules.Info || !f.InCluster(v) {
+			continue
+		}
 		for _, subject := range append([]rules.Subject{""}, f.Subjects...) {
-			if key := (findingKey{f.Rule, f.Node, subject}); f.Severity > rules.Info {
-				t.findings[key] = append(t.findings[key], f)
-			}
+			key := findingKey{f.Rule, f.Node, subject}
+			t.findings[key] = append(t.findings[key], f)
 		}
 	}
 	t.pods = sync.OnceValue(func() map[netip.Addr]*kube.Pod {
@@ -56,7 +58,7 @@ func New(v *state.View, report *rules.Report) *Tracer {
 	t.services = sync.OnceValue(func() map[netip.Addr]*kube.Service {
 		services := make(map[netip.Addr]*kube.Service, len(v.Services.Items))
 		for _, s := range v.Services.Items {
-			for _, addr := range slices.Concat(s.ClusterIPs, s.ExternalIPs, s.IngressIPs) {
+			for _, addr := range s.Addrs() {
 				if v.NodeAt(addr) == nil {
 					services[addr] = s
 				}
