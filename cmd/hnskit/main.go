@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -36,13 +37,42 @@ func run() int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second interrupt ends a read that is waiting for the keyboard
-	err := newRoot().ExecuteContext(ctx)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the program whatever it is doing
+	root := newRoot()
+	root.SetIn(interruptible(ctx, os.Stdin))
+	err := root.ExecuteContext(ctx)
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
 	if s, ok := errors.AsType[status](err); ok || err == nil {
 		return int(s)
 	}
 	say(os.Stderr, "%v", err)
 	return int(errCouldNotRun)
+}
+
+// interruptible returns a reader whose reads end with ctx, as those of a terminal
+// or a pipe cannot. The read of r that is then left waiting ends with the process.
+func interruptible(ctx context.Context, r io.Reader) io.Reader {
+	out, in := io.Pipe()
+	context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
+	pump := func() {
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}
+	return lazyReader{Reader: out, start: sync.OnceFunc(func() { go pump() })}
+}
+
+// lazyReader starts its source at the first read, so that a command which
+// needs no input leaves it to the next one.
+type lazyReader struct {
+	io.Reader
+	start func()
+}
+
+func (l lazyReader) Read(p []byte) (int, error) {
+	l.start()
+	return l.Reader.Read(p)
 }
 
 // say writes a message, which may quote the input, to a terminal.

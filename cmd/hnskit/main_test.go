@@ -1,14 +1,20 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/hnskit/hnskit/hnstest"
 )
@@ -40,4 +46,28 @@ func TestScripts(t *testing.T) {
 			}
 		},
 	}})
+}
+
+func TestOneInterruptEndsAWaitForInput(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Go cannot send an interrupt on Windows")
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "hnskit", "check", "-")
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	stdin, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+
+	// This is more than a pipe holds, so the write returns only once the command is reading.
+	_, err = stdin.Write([]byte(strings.Repeat("some text\n", 30_000)))
+	require.NoError(t, err)
+	time.Sleep(200 * time.Millisecond) // lets it drain the pipe; the test holds either way
+	require.NoError(t, cmd.Process.Signal(os.Interrupt))
+
+	require.EqualError(t, cmd.Wait(), "exit status 2")
+	assert.Equal(t, "hnskit: interrupted\n", stderr.String())
+	assert.Empty(t, stdout.String())
 }
