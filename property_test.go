@@ -15,10 +15,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hnskit/hnskit"
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/hnstest"
+	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/sample"
+	"github.com/hnskit/hnskit/kubeproxy"
 	"github.com/hnskit/hnskit/report"
 	"github.com/hnskit/hnskit/rules"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/sourcevip"
+	"github.com/hnskit/hnskit/state"
 )
 
 // inputOf names the input that a file belongs to. Half of a CNI or host-local
@@ -89,14 +96,44 @@ func TestTheOrderOfInputsChangesNothing(t *testing.T) {
 	}
 }
 
+// buildState makes the cluster's State with no file and no loader.
+func buildState(c *hnstest.Cluster) *state.State {
+	st := &state.State{Cluster: state.Cluster{Objects: c.Objects}}
+	for _, n := range c.Windows {
+		node := &state.Node{Name: n.Object.Name, OS: source.Windows, HNS: n.HNS, Host: n.Host}
+		node.NetConfs = []state.File[flannelcfg.NetConf]{{Content: n.NetConf, Path: n.Layout.NetConf}}
+		node.SubnetEnv = state.File[flannelcfg.SubnetEnv]{Content: n.SubnetEnv, Path: installer.SubnetEnv}
+		node.SourceVIP = state.File[sourcevip.Result]{Content: n.SourceVIP, Path: n.Layout.SourceVIP}
+		node.VIPRequest = state.File[sourcevip.Request]{Content: n.VIPRequest, Path: n.Layout.Request()}
+		if n.CNI != nil {
+			dir := &cniconf.Dir{Files: []*cniconf.File{n.CNI}}
+			node.CNIDirs = []state.File[cniconf.Dir]{{Content: dir, Path: n.Layout.CNIFile.Dir()}}
+		}
+		if n.Store != nil {
+			node.Stores = []*cniconf.Store{n.Store}
+		}
+		node.Proxy.Invocation = kubeproxy.ParseArgs(n.ProxyArgs, source.Pos{})
+		st.Nodes = append(st.Nodes, node)
+	}
+	return st
+}
+
 func TestAStateBuiltInCodeGivesTheFindingsOfItsFiles(t *testing.T) {
 	for _, fault := range hnstest.Faults() {
 		c := hnstest.NewCluster()
 		if c.Break(fault) != nil {
-			continue
+			c = hnstest.NewCluster(hnstest.WithBackend(flannelcfg.HostGW))
+			require.NoError(t, c.Break(fault))
 		}
-		loaded, err := hnskit.Load(t.Context(), c.FS())
-		require.NoError(t, err)
-		assert.Equal(t, fmt.Sprint(hnskit.Check(loaded).Causes()), fmt.Sprint(hnskit.Check(c.State()).Causes()), fault)
+		if n := c.Windows[0]; len(n.Files)+len(n.Logs) > 0 {
+			continue // the fault lies in raw bytes, which only the loader reads
+		}
+		t.Run(string(fault), func(t *testing.T) {
+			loaded, err := hnskit.Load(t.Context(), c.FS())
+			require.NoError(t, err)
+			built := hnskit.Check(buildState(c)).Causes()
+			require.NotEmpty(t, built)
+			assert.Equal(t, fmt.Sprint(hnskit.Check(loaded).Causes()), fmt.Sprint(built))
+		})
 	}
 }
