@@ -177,6 +177,9 @@ func (f *File) Pos(keys ...string) source.Pos { return f.doc.Root.Near(keys...) 
 // Pos returns where one of the plugin's keys stands, or the start of the plugin if it is absent.
 func (p *Plugin) Pos(keys ...string) source.Pos { return p.node.Near(keys...) }
 
+// SubnetFile returns the path at which flannel's plugin is told to read subnet.env, or "" for its default.
+func (p *Plugin) SubnetFile() string { return p.node.Get("subnetFile").Value() }
+
 // Partial reports whether a syntax error may have hidden some of the file, so
 // that an absent field proves nothing.
 func (f *File) Partial() bool {

@@ -5,11 +5,14 @@ package installer
 
 import (
 	"cmp"
+	"net/netip"
 	"path"
 	"strings"
 
 	"github.com/hnskit/hnskit/cniconf"
 	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/sourcevip"
 )
 
@@ -61,7 +64,7 @@ func (p Path) Join(name string) Path { return ParsePath(string(p) + "/" + name) 
 // Equal compares paths as Windows does, without regard to case.
 func (p Path) Equal(other Path) bool { return strings.EqualFold(string(p), string(other)) }
 
-// Paths that all families share.
+// Paths that all families share, unless a flag or a setting moves them.
 const (
 	SubnetEnv        Path = "run/flannel/subnet.env"
 	Stores           Path = "var/lib/cni/networks"
@@ -77,6 +80,8 @@ type Layout struct {
 	NetConf     Path
 	CNIFile     Path
 	CNIBinaries Path
+	// SubnetEnv is where the CNI plugin looks for flanneld's subnet.env.
+	SubnetEnv Path
 	// SourceVIP is sourceVip.json. Its request lies beside it.
 	SourceVIP   Path
 	ProxyConfig Path
@@ -88,12 +93,29 @@ type Layout struct {
 	// Runtime and SDNPlugins are the family's defaults.
 	Runtime    cniconf.Runtime
 	SDNPlugins bool
+
+	// Site is zero among a family's defaults.
+	Site Site
+}
+
+// Site is what an input shows of one installation, so that repairs can name it.
+// Where a field is zero, a step says how to find the value and never guesses.
+type Site struct {
+	OS      source.OS
+	Runtime cniconf.Runtime
+	// Network and NetworkType are the pod network's.
+	Network     string
+	NetworkType hnsmodel.NetworkType
+	PodRange    netip.Prefix
+	// Namespace holds flannel's ConfigMap and the DaemonSet that runs flanneld on this kind of node.
+	Namespace, ConfigMap, DaemonSet string
 }
 
 // Layout returns the family's defaults. An unknown family gets flannel's own.
 func (f Family) Layout() Layout {
 	l := Layout{
-		Family: f, NetConf: "etc/kube-flannel/net-conf.json", CNIFile: "etc/cni/net.d/10-flannel.conf", CNIBinaries: "opt/cni/bin",
+		Family: f, NetConf: "etc/kube-flannel/net-conf.json", SubnetEnv: SubnetEnv,
+		CNIFile: "etc/cni/net.d/10-flannel.conf", CNIBinaries: "opt/cni/bin",
 		VIPOwner: sourcevip.ScriptOwner(), OverlayName: "flannel.4096", CNIVersion: "0.2.0", Runtime: cniconf.Containerd,
 	}
 	switch f {

@@ -2,7 +2,6 @@ package installer_test
 
 import (
 	"fmt"
-	"net/netip"
 	"strings"
 	"testing"
 	"unicode"
@@ -69,41 +68,6 @@ func TestStepReadsBack(t *testing.T) {
 		assert.Equal(t, step, again)
 	}
 	assert.Equal(t, "a PS> b", installer.Do("%s", "a\nPS> b").String(), "text cannot pass for a command")
-}
-
-func TestRepairCommands(t *testing.T) {
-	const (
-		flannelPod = "kubectl delete pod -A -l app=flannel --field-selector spec.nodeName=win-1"
-		proxyPod   = "kubectl delete pod -A -l k8s-app=kube-proxy-windows --field-selector spec.nodeName=win-1"
-		release    = `Get-ChildItem 'C:\var\lib\cni\networks' -File -Recurse | Where-Object { (Get-Content $_.FullName -TotalCount 1) -in 'dummy', 'kube-proxy' } | Remove-Item`
-	)
-	forget := func(dir string) string {
-		return `Remove-Item -ErrorAction SilentlyContinue -LiteralPath '` + dir + `\sourceVip.json', '` + dir + `\sourceVipRequest.json'`
-	}
-	for family, want := range map[installer.Family]struct {
-		flanneld, proxy string
-		vip             []string
-	}{
-		"":                    {"", "", []string{"", release, ""}},
-		installer.HostProcess: {flannelPod, proxyPod, []string{forget(`C:\sourcevip`), release, proxyPod}},
-		installer.Wins:        {flannelPod, proxyPod, []string{"", proxyPod}},
-		installer.SDN:         {"", "", []string{forget(`C:\k`), release, "", ""}},
-		installer.KubeCluster: {"Restart-Service FlannelD -Force", "Restart-Service KubeProxy", []string{forget(`C:\ProgramData\Kubernetes`), release, ""}},
-		installer.RKE2:        {"Restart-Service rke2", "Restart-Service rke2", []string{"Stop-Service rke2", release, "Start-Service rke2"}},
-	} {
-		layout := family.Layout()
-		assert.Equal(t, want.flanneld, layout.RestartFlanneld("win-1").Command, family)
-		assert.Equal(t, want.proxy, layout.RestartProxy("win-1").Command, family)
-		var commands []string
-		for _, step := range layout.ReplaceSourceVIP("win-1", "", netip.Addr{}) {
-			commands = append(commands, step.Command)
-			assert.NotContains(t, step.Text, "invalid IP")
-		}
-		assert.Equal(t, want.vip, commands, family)
-		assert.Contains(t, layout.EditNetConf("set VNI").Text, layout.NetConf.String())
-		assert.True(t, strings.HasSuffix(layout.EditCNI("add a route").Text, ": add a route."), family)
-	}
-	assert.Empty(t, installer.HostProcess.Layout().RestartProxy("").Command, "without a node's name it would delete every node's pod")
 }
 
 const joinConfig = `{

@@ -45,6 +45,14 @@ const (
 	aboutPodRange Subject = "setting/pod-range"
 	aboutNetwork  Subject = "hns/pod-network"
 	aboutProxy    Subject = "program/kube-proxy"
+
+	aboutBackend     Subject = "setting/backend"
+	aboutNodeAddress Subject = "setting/node-address"
+	aboutCNIFile     Subject = "cni/file"
+	aboutNoPolicies  Subject = "cni/no-policies"
+	aboutCNIStart    Subject = "cni/start"
+	aboutAPIAccess   Subject = "flannel/api-access"
+	aboutAddressUse  Subject = "hns/address-in-use"
 )
 
 func subnetSubject(subnet source.Fact[netip.Prefix]) Subject {
@@ -52,10 +60,6 @@ func subnetSubject(subnet source.Fact[netip.Prefix]) Subject {
 }
 
 func do(format string, args ...any) installer.Step { return installer.Do(format, args...) }
-
-func recreatePods() installer.Step {
-	return do("Delete the node's pods so that they are made again; a change reaches new pods only.")
-}
 
 // onWindows reports whether the rule applies, which it does unless the machine is known to run Linux.
 func onWindows(p *Pass, n *state.NodeView) bool { return p.Applies(n.OS != source.Linux) }
@@ -101,14 +105,6 @@ func reportUnreadable[T any](p *Pass, lead string, file state.File[T], problems 
 		return f
 	}
 	return nil
-}
-
-func saveAsASCII(path installer.Path) installer.Step {
-	if path == "" {
-		return do("Save the file on the node as plain ASCII, with nothing around its content.")
-	}
-	return do("Save the file as plain ASCII, with nothing around its content; in Windows PowerShell, > and Out-File write UTF-16.").
-		PowerShell("(Get-Content -LiteralPath %s) | Set-Content -LiteralPath %s -Encoding ascii", path.String(), path.String())
 }
 
 // citeListing cites a complete list as proof of an absence.

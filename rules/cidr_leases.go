@@ -55,11 +55,11 @@ func leaseRules() []Rule {
 		Cluster: checkServicesInRange,
 	}, {
 		ID: CIDRCloudRouteRefused, Severity: Error,
-		Summary:  "The cloud refuses the route for a Node's podCIDR.",
-		Impact:   "The node stays NetworkUnavailable, and pods are not scheduled on it.",
-		Doc:      "Some clouds take only private ranges that lie inside the cloud network, or limit the number of routes.",
-		CausedBy: []ID{CIDRPublicRange},
-		Cluster:  checkCloudRoutes,
+		Summary:       "The cloud refuses the route for a Node's podCIDR.",
+		Impact:        "The node stays NetworkUnavailable, and pods are not scheduled on it.",
+		Doc:           "Some clouds take only private ranges that lie inside the cloud network, or limit the number of routes.",
+		CausedThrough: []ID{CIDRPublicRange},
+		Cluster:       checkCloudRoutes,
 	}}
 }
 
@@ -69,8 +69,9 @@ func justJoined(v *state.View, n *kube.Node) bool {
 }
 
 func assignLeases() installer.Step {
-	return do("Give the cluster a pod range: set networking.podSubnet in kubeadm's configuration (--pod-network-cidr), " +
-		"which runs the controller manager with --allocate-node-cidrs=true and --cluster-cidr.")
+	return do("Give the cluster a pod range: set networking.podSubnet in kubeadm's configuration (--pod-network-cidr). " +
+		"In a running cluster that alone does nothing: also add --allocate-node-cidrs=true and --cluster-cidr to " +
+		"/etc/kubernetes/manifests/kube-controller-manager.yaml on each control-plane node.")
 }
 
 func needsLeases(v *state.View) bool {
@@ -110,7 +111,7 @@ func checkLeasesAssigned(p *Pass, v *state.View) {
 		f = p.Report("the controllers find no podCIDR on %s", cmp.Or(words.List(slices.DeleteFunc(names, func(s string) bool { return s == "" })), "any Node")).
 			Repair(assignLeases())
 	default:
-		_ = p.Have(slices.ContainsFunc(v.Nodes.Items, func(n *kube.Node) bool { return !n.Partial }), NeedNodes)
+		p.Have(slices.ContainsFunc(v.Nodes.Items, func(n *kube.Node) bool { return !n.Partial }), NeedNodes)
 		return
 	}
 	for _, s := range logged[:min(len(logged), 3)] {
@@ -137,17 +138,18 @@ func checkOwnLeaseAssigned(p *Pass, n *state.NodeView) {
 	}
 }
 
-func fixNetwork(layout installer.Layout, v *state.View) installer.Step {
+// networkChange says what net-conf.json needs so that Network holds every podCIDR.
+func networkChange(v *state.View) string {
 	if pods := state.ParseRanges(v.Settings["cluster-cidr"], ""); len(pods) > 0 {
-		return layout.EditNetConf(`set "Network" to the cluster's pod range, ` + pods[0].Prefix.Masked().String())
+		return `set "Network" to the cluster's pod range, ` + pods[0].Prefix.Masked().String()
 	}
-	return layout.EditNetConf(`set "Network" to the cluster's pod range, which holds every podCIDR`)
+	return `set "Network" to the cluster's pod range, which holds every podCIDR`
 }
 
 func checkLeasesInNetwork(p *Pass, v *state.View) {
 	if s, ok := p.signal(v.Signals); ok {
 		p.Report("podCIDR %v is outside the controller manager's range %v", s.Prefix, s.Range).citeSignal(s, "the allocator refuses it").
-			Repair(do("Restore the controller manager's --cluster-cidr, or delete the Node and let it register again."))
+			Repair(do("Restore the controller manager's --cluster-cidr to the range that the Nodes' podCIDRs come from."))
 	}
 	if !p.Have(v.FlannelConfig != nil, NeedFlannelConfig) || !p.Have(v.Nodes.Known(), NeedNodes) || !p.Applies(v.UsesFlannel) {
 		return
@@ -166,7 +168,7 @@ func checkLeasesInNetwork(p *Pass, v *state.View) {
 	}
 	f := p.Report("flannel's Network %v does not hold the podCIDR %s", network, words.List(leases)).About(aboutPodRange).
 		Cite(conf.Pos("Network"), "Network is %v", network).
-		Repair(fixNetwork(installer.HostProcess.Layout(), v), do("Restart every flanneld."))
+		Repair(changeSharedNetConf(v, networkChange(v))...)
 	f.unconfirmed = v.FlannelConfig.Manifest
 	for _, lease := range leases {
 		f.About(NodeSubject(lease.Name))
@@ -193,7 +195,7 @@ func checkOwnLeaseInNetwork(p *Pass, n *state.NodeView) {
 	} else if env != nil && len(env.Networks) == 1 && env.Subnet.IsValid() {
 		network, lease = source.At(env.Networks[0].Masked(), env.Pos(flannelcfg.KeyNetwork)), source.At(env.Subnet.Masked(), env.Pos(flannelcfg.KeySubnet))
 	}
-	fix := []installer.Step{fixNetwork(n.Layout, n.Cluster), n.Layout.RestartFlanneld(n.Name)}
+	fix := changeNetConf(n, networkChange(n.Cluster))
 	s, logged := p.signal(n.Signals)
 	reportedForCluster := n.Object != nil && readsConfigMap(n.Cluster, n.Object) && n.Lease.Known() &&
 		!cidr.Contains(n.Cluster.FlannelConfig.NetConf.Network, n.Lease.Value)
@@ -226,8 +228,7 @@ func checkLeaseConflicts(p *Pass, v *state.View) {
 		}
 		p.Report("podCIDR %v overlaps podCIDR %v", inner, outer).About(NodeSubject(outer.Name), NodeSubject(inner.Name)).
 			Cite(outer.Pos, "podCIDR %v", outer).Cite(inner.Pos, "podCIDR %v", inner).
-			Repair(do("A podCIDR cannot be changed. Drain and delete one of the two Nodes, and restart its kubelet so that it registers again.").
-				Run("kubectl delete node %s", inner.Name))
+			Repair(separateLeases(v, v.NodeNamed(inner.Name), v.NodeNamed(outer.Name))...)
 	}
 }
 
@@ -262,7 +263,8 @@ func checkPodsInLease(p *Pass, v *state.View) {
 		}
 		f := p.Report("outside the node's podCIDR %v: pod %s", node.PodCIDR(), words.List(names)).On(node.Name).
 			Cite(node.PodCIDRPos, "podCIDR %v", node.PodCIDR()).
-			Repair(do("Make sure that flannel's file sorts first in the CNI directory, and that subnet.env holds this podCIDR."), recreatePods())
+			Repair(do("Make sure that flannel's file sorts first in the CNI directory, and that subnet.env holds this podCIDR."),
+				recreatePods(node.Name))
 		for _, pod := range pods {
 			f.Cite(pod.IPPos, "%s has %v", pod.Key(), pod.IPs[0]).About(AddrSubject(pod.IPs[0]))
 		}
@@ -318,7 +320,7 @@ func checkCloudRoutes(p *Pass, v *state.View) {
 		return
 	}
 	s := logged[0]
-	f := p.Report("the cloud refuses the route %v for node %s%s", s.Prefix, s.Name, because(s.Detail)).
+	f := p.Report("the cloud refuses the route %v for node %s%s", s.Prefix, s.Name, because(s.Detail)).About(aboutPodRange).
 		Repair(do("Use a pod range that the cloud network accepts, or run the cloud controller manager with --configure-cloud-routes=false under an overlay."))
 	for _, s := range logged {
 		f.citeSignal(s, "the route is refused")

@@ -70,7 +70,8 @@ func plannedRanges(v *state.View) cidr.Plan {
 }
 
 func checkRangesValid(p *Pass, v *state.View) {
-	fix := do("Give kubeadm ranges that it accepts, such as --pod-network-cidr=10.244.0.0/16 --service-cidr=10.96.0.0/12.")
+	fix := do("Make the cluster with ranges that are accepted, such as 10.244.0.0/16 for pods and 10.96.0.0/12 for " +
+		"Services: kubeadm's --pod-network-cidr and --service-cidr, or cluster-cidr and service-cidr under RKE2 and k3s.")
 	pods, services := v.Settings["cluster-cidr"], v.Settings["service-cluster-ip-range"]
 	for _, setting := range []source.Fact[string]{pods, services} {
 		if _, err := cidr.ParseList(setting.Value); err != nil {
@@ -109,7 +110,8 @@ func checkOverlap(p *Pass, v *state.View) {
 		holdsPods := func(a cidr.Range) bool { return cidr.Contains(own.Prefix, a.Prefix) }
 		if a, ok := n.Host.Holding(n.Address.Value); ok {
 			address := own
-			if own.Prefix, own.Pos = a.Prefix, a.Pos; !n.UsesFlannel && slices.ContainsFunc(plan.Pods, holdsPods) {
+			own.Prefix, own.Pos = a.Prefix, a.Pos
+			if !n.UsesFlannel && slices.ContainsFunc(plan.Pods, holdsPods) {
 				own = address // a cloud network that holds the pod range by design
 			}
 		}
@@ -149,7 +151,10 @@ func checkPublicRanges(p *Pass, v *state.View) {
 			kind = "service"
 		}
 		if r.Prefix.Addr().Is4() && cidr.IsPublic(r.Prefix) {
-			p.Report("%s range %v holds public addresses", kind, r).Cite(r.Pos, "the %s range", kind).Repair(replan())
+			f := p.Report("%s range %v holds public addresses", kind, r).Cite(r.Pos, "the %s range", kind).Repair(replan())
+			if i < len(plan.Pods) {
+				f.About(aboutPodRange)
+			}
 		}
 	}
 }
@@ -177,7 +182,9 @@ func checkExhausted(p *Pass, v *state.View) {
 	if s, ok := p.signal(v.Signals); ok && len(p.findings) == 0 && (len(waiting) > 0 || !v.Nodes.Complete) {
 		p.Report("the controller manager has no podCIDR left to give%s", named(s.Name)).citeSignal(s, "the allocator has no block left").Repair(fix)
 	}
-	_ = p.Have(len(plan.Pods) > 0, NeedRanges) && p.Have(v.Nodes.Complete, NeedNodes)
+	if p.Have(len(plan.Pods) > 0, NeedRanges) {
+		p.Have(v.Nodes.Complete, NeedNodes)
+	}
 }
 
 func checkPodRangesAgree(p *Pass, v *state.View) {

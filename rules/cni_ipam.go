@@ -44,10 +44,12 @@ func leaks(n *state.NodeView) []cniconf.Reservation {
 
 func removeLeaks(n *state.NodeView, network string) installer.Step {
 	if n.OS == source.Linux || network == "" {
-		return do("In /var/lib/cni/networks on the node, delete the address files that belong to no running pod. Keep the source VIP's.")
+		return do("In /var/lib/cni/networks on the node, delete the address files that belong to no running pod. " +
+			"Keep the source VIP's, whose owner is dummy or kube-proxy.")
 	}
 	return do("List the reservations that no endpoint holds. If no pod is starting, run it again without -WhatIf to delete them.").
-		PowerShell(`$held = (Get-HnsEndpoint).IPAddress; Get-ChildItem -LiteralPath %s | Where-Object { $_.Name -match '^[\d.]+$' -and $_.Name -notin $held `+
+		PowerShell(`$held = (Get-HnsEndpoint -ErrorAction Stop).IPAddress; Get-ChildItem -LiteralPath %s | `+
+			`Where-Object { $_.Name -match '^[\d.]+$' -and $_.Name -notin $held `+
 			`-and (Get-Content $_.FullName -TotalCount 1).Length -ge 32 } | Remove-Item -WhatIf`, installer.Stores.Join(network).String())
 }
 
@@ -64,8 +66,8 @@ func checkIPAMFree(p *Pass, n *state.NodeView) {
 		p.corroborate(f, n.Signals, "the sandbox fails").Repair(removeLeaks(n, n.Store.Network), more)
 	} else if s, ok := p.signal(n.Signals); ok {
 		p.Report("host-local has no free address%s", because(s.Name)).citeSignal(s, "the sandbox fails").Repair(removeLeaks(n, n.NetworkName.Value), more)
-	} else if p.Applies(!n.OtherCNI) {
-		_ = p.Have(n.Store != nil, NeedStore) && p.Have(n.Subnet.Known(), NeedNodes)
+	} else if p.Applies(!n.OtherCNI) && p.Have(n.Store != nil, NeedStore) {
+		p.Skip(NeedNodes)
 	}
 }
 

@@ -29,11 +29,12 @@ func cniPolicyRules() []Rule {
 		Node:          checkNATExceptions,
 	}, {
 		ID: CNINATMissing, Severity: Warning,
-		Summary:  "Pods on flannel's overlay get no OutBoundNAT policy.",
-		Impact:   "Pods cannot reach anything outside the cluster.",
-		Doc:      "A routed network may do without NAT. The file must be at its real path on the node, since a pasted one may be shortened.",
-		CausedBy: append(lostPolicies, CNIPluginMismatch, CNIServiceRouteMissing),
-		Node:     checkNAT,
+		Summary:       "Pods on flannel's overlay get no OutBoundNAT policy.",
+		Impact:        "Pods cannot reach anything outside the cluster.",
+		Doc:           "A routed network may do without NAT. The file must be at its real path on the node, since a pasted one may be shortened.",
+		CausedBy:      append(lostPolicies, CNIPluginMismatch),
+		CausedThrough: []ID{CNIServiceRouteMissing},
+		Node:          checkNAT,
 	}, {
 		ID: CNINATExceptionLAN, Severity: Info,
 		Summary: "The host's own network is excepted from NAT.",
@@ -53,8 +54,8 @@ func cniPolicyRules() []Rule {
 		Impact:  "Names do not resolve in pods, while addresses work.",
 		Doc: `With "capabilities": {"dns": true} kubelet's clusterDNS reaches the pod and replaces the file's own servers. ` +
 			"NodeLocal DNS, another Service on port 53, and pods with a dnsPolicy of their own are accepted.",
-		CausedBy: []ID{CNIConfigInvalid, CIDRServiceOutsideRange},
-		Node:     checkDNS,
+		CausedThrough: []ID{CNIConfigInvalid, CIDRServiceOutsideRange},
+		Node:          checkDNS,
 	}}
 }
 
@@ -81,7 +82,9 @@ func podPolicies(p *Pass, n *state.NodeView) (sources []policySource) {
 			sources = append(sources, policySource{Policies: e.Policies, what: "the endpoint of pod " + e.Addr().String(), natPos: e.Pos, routePos: e.Pos})
 		}
 	}
-	_ = onWindows(p, n) && p.Have(len(sources) > 0, NeedCNI)
+	if onWindows(p, n) {
+		p.Have(len(sources) > 0, NeedCNI)
+	}
 	return sources
 }
 
@@ -124,12 +127,13 @@ func describe(kind string, ranges []cidr.Range) string {
 	return "the " + kind + " range " + words.List(ranges)
 }
 
-func setServiceRange(n *state.NodeView, change string) []installer.Step {
-	steps := []installer.Step{n.Layout.EditCNI(change)}
-	if n.Layout.Family == installer.HostProcess {
-		steps = append(steps, do("The DaemonSet takes the service range from its variable SERVICE_SUBNET, which is preset to 10.96.0.0/12."))
-	}
-	return append(steps, recreatePods())
+// correctRanges is for a policy that is there, with the wrong ranges.
+func correctRanges(n *state.NodeView, change string) []installer.Step {
+	return append(withCNIRewrite(n, n.Layout.SetCNIRanges(change)), recreatePods(n.Name))
+}
+
+func changePolicies(n *state.NodeView, change string) []installer.Step {
+	return append(changeCNI(n, change), recreatePods(n.Name))
 }
 
 func checkNATExceptions(p *Pass, n *state.NodeView) {
@@ -156,7 +160,7 @@ func checkNATExceptions(p *Pass, n *state.NodeView) {
 		}
 		f := p.Report("the NAT exceptions of %s do not cover %s", s.what, words.List(parts)).
 			Cite(s.natPos, "the exceptions are %s", cmp.Or(words.List(s.NATExceptions), "empty")).
-			Repair(setServiceRange(n, "make the OutBoundNAT exceptions hold the cluster's pod range and service range")...)
+			Repair(correctRanges(n, "make the OutBoundNAT exceptions hold the cluster's pod range and service range")...)
 		for _, r := range slices.Concat(openPods, openServices[:min(len(openServices), 2)]) {
 			f.Cite(r.Pos, "%v is not excepted", r)
 		}
@@ -171,8 +175,9 @@ func checkNAT(p *Pass, n *state.NodeView) {
 		return
 	}
 	if e := n.Effective; !e.Policies.NAT && e.Type.NetworkType() == hnsmodel.Overlay {
-		p.Report("%s gives pods no OutBoundNAT policy", cniName(n.CNI)).Cite(e.NATPos(), "there is no OutBoundNAT among the policies").
-			Repair(n.Layout.EditCNI("add an OutBoundNAT policy whose exceptions are the pod range and the service range"), recreatePods())
+		p.Report("%s gives pods no OutBoundNAT policy", cniName(n.CNI)).About(aboutNoPolicies).
+			Cite(e.NATPos(), "there is no OutBoundNAT among the policies").
+			Repair(changePolicies(n, "add an OutBoundNAT policy whose exceptions are the pod range and the service range")...)
 	}
 }
 
@@ -190,20 +195,32 @@ func checkLANException(p *Pass, n *state.NodeView) {
 }
 
 func checkServiceRoute(p *Pass, n *state.NodeView) {
-	sources := podPolicies(p, n)
 	targets := serviceTargets(n)
-	for _, s := range sources {
+	for _, s := range podPolicies(p, n) {
 		routed := s.Encapsulated()
 		open := slices.DeleteFunc(slices.Clone(targets), func(r cidr.Range) bool { return cidr.Covers(routed, r.Prefix) })
-		fix := setServiceRange(n, `give the pods a route to the cluster's service range with "NeedEncap": true`)
+		var f *Finding
 		switch {
 		case len(open) > 0:
-			p.Report("no encapsulated route of %s covers %s", s.what, describe("service", open)).
-				Cite(s.routePos, "the encapsulated routes lead to %s", cmp.Or(words.List(routed), "nothing")).Cite(open[0].Pos, "%v is not routed", open[0]).Repair(fix...)
+			f = p.Report("no encapsulated route of %s covers %s", s.what, describe("service", open)).
+				Cite(s.routePos, "the encapsulated routes lead to %s", cmp.Or(words.List(routed), "nothing")).
+				Cite(open[0].Pos, "%v is not routed", open[0])
 		case len(routed) == 0 && n.UsesFlannel && !n.CNIDir.Pasted:
-			p.Report("%s has no encapsulated route at all, so none for the service range", s.what).Cite(s.routePos, "there is no route with NeedEncap").Repair(fix...)
+			f = p.Report("%s has no encapsulated route at all, so none for the service range", s.what).
+				Cite(s.routePos, "there is no route with NeedEncap")
 		default:
 			p.Have(len(targets) > 0, NeedRanges)
+			continue
+		}
+		change := `give the pods a route to the cluster's service range with "NeedEncap": true`
+		switch {
+		case len(routed) > 0:
+			f.Repair(correctRanges(n, "make the encapsulated route lead to the cluster's service range")...)
+		case s.NAT:
+			f.Repair(changePolicies(n, change)...)
+		default:
+			change += ", and an OutBoundNAT policy unless the network routes pod addresses"
+			f.About(aboutNoPolicies).Repair(changePolicies(n, change)...)
 		}
 	}
 }
@@ -216,45 +233,80 @@ func isDNSServer(v *state.View, addr netip.Addr) bool {
 	return !v.DNS.Known() || addr == v.DNS.Value || addr.IsLinkLocalUnicast() || slices.ContainsFunc(v.Services.Items, servesDNS)
 }
 
+// reportWrongDNS returns nil if one of the servers may be the cluster's.
+func reportWrongDNS(p *Pass, v *state.View, who string, servers []netip.Addr, pos source.Pos) *Finding {
+	if len(servers) == 0 || slices.ContainsFunc(servers, func(a netip.Addr) bool { return isDNSServer(v, a) }) {
+		return nil
+	}
+	return p.Report("%s DNS server %s, but the cluster's is %v", who, words.List(servers), v.DNS.Value).
+		About(AddrSubject(servers[0])).
+		Cite(pos, "DNS server %s", words.List(servers)).Cite(v.DNS.Pos, "the DNS Service has %v", v.DNS.Value)
+}
+
 func checkDNS(p *Pass, n *state.NodeView) {
-	v, e := n.Cluster, n.Effective
-	wrong := func(who string, servers []netip.Addr, pos source.Pos, fix installer.Step) bool {
-		if len(servers) == 0 || slices.ContainsFunc(servers, func(a netip.Addr) bool { return isDNSServer(v, a) }) {
-			return false
-		}
-		p.Report("%s DNS server %s, but the cluster's is %v", who, words.List(servers), v.DNS.Value).
-			Cite(pos, "DNS server %s", words.List(servers)).Cite(v.DNS.Pos, "the DNS Service has %v", v.DNS.Value).Repair(fix, recreatePods())
-		return true
-	}
-	addCapability := n.Layout.EditCNI(`add "capabilities": {"dns": true} beside the "type", so that kubelet's settings reach the pods`)
-	setKubelet := do("Set kubelet's clusterDNS (--cluster-dns) to the DNS Service's address, and restart kubelet.")
+	v := n.Cluster
+	fileDecides := n.CNI != nil && !n.Effective.RuntimeDNS
+	var f *Finding
 	if s, ok := p.signal(n.Signals); ok {
-		p.Report("kubelet has no clusterDNS, so pods get the host's resolver").citeSignal(s, "kubelet says so").Repair(setKubelet, recreatePods())
+		f = p.Report("kubelet has no clusterDNS, so pods get the host's resolver").citeSignal(s, "kubelet says so")
+	} else if fileDecides {
+		checkDNSInFile(p, n)
+		return
+	} else {
+		f = reportKubeletsDNS(p, n)
+	}
+	if f != nil {
+		f.Repair(n.Layout.SetClusterDNS(v.DNS.Value), n.Layout.RestartKubelet(), recreatePods(n.Name))
 		return
 	}
-	if dns := n.Kubelet.ClusterDNS; dns.Known() && (n.CNI == nil || e.RuntimeDNS) && wrong("kubelet gives pods", []netip.Addr{dns.Value}, dns.Pos, setKubelet) {
+	if onWindows(p, n) {
+		podsCompared := len(podEndpoints(n)) > 0 && v.DNS.Known() && v.Pods.Known()
+		p.Have(n.CNI != nil || podsCompared, NeedCNI)
+	}
+}
+
+func checkDNSInFile(p *Pass, n *state.NodeView) {
+	if !onWindowsPlugin(p, n) {
 		return
 	}
-	if n.CNI != nil && !e.RuntimeDNS {
-		switch {
-		case !onWindowsPlugin(p, n):
-		case len(e.Plugin.DNS) == 0:
-			p.Report("%s neither has the dns capability nor names a DNS server, so pods get none", cniName(n.CNI)).
-				Cite(n.CNI.Plugins[0].Pos("capabilities"), `there is no "dns": true`).Repair(addCapability, recreatePods())
-		case p.Have(v.DNS.Known(), NeedServices):
-			wrong(cniName(n.CNI)+" gives pods", e.Plugin.DNS, e.Plugin.Pos("dns"), addCapability)
+	plugin := n.Effective.Plugin
+	var f *Finding
+	if len(plugin.DNS) == 0 {
+		f = p.Report("%s neither has the dns capability nor names a DNS server, so pods get none", cniName(n.CNI)).
+			Cite(n.CNI.Plugins[0].Pos("capabilities"), `there is no "dns": true`)
+	} else if p.Have(n.Cluster.DNS.Known(), NeedServices) {
+		f = reportWrongDNS(p, n.Cluster, cniName(n.CNI)+" gives pods", plugin.DNS, plugin.Pos("dns"))
+	}
+	if f != nil {
+		const change = `add "capabilities": {"dns": true} beside the "type", so that kubelet's settings reach the pods`
+		f.About(aboutCNIFile).Repair(changePolicies(n, change)...)
+	}
+}
+
+// reportKubeletsDNS judges kubelet's setting, and then what pods got from it. It returns nil if all is well.
+func reportKubeletsDNS(p *Pass, n *state.NodeView) *Finding {
+	v := n.Cluster
+	if dns := n.Kubelet.ClusterDNS; dns.Known() {
+		if f := reportWrongDNS(p, v, "kubelet gives pods", []netip.Addr{dns.Value}, dns.Pos); f != nil {
+			return f
 		}
-		return
 	}
 	for _, pod := range n.Pods() {
-		if ep := n.LocalEndpoint(pod.IPs[0]); ep != nil && !pod.OwnDNS && ep.On(n.Network) && wrong("pod "+pod.Key()+" has", ep.DNS, ep.Pos, setKubelet) {
-			return
+		e := n.LocalEndpoint(pod.IPs[0])
+		if e == nil || pod.OwnDNS || !e.On(n.Network) {
+			continue
+		}
+		if f := reportWrongDNS(p, v, "pod "+pod.Key()+" has", e.DNS, e.Pos); f != nil {
+			return f
 		}
 	}
 	for _, a := range n.Host.Adapters.Items {
-		if network, isPod := host.PodNetwork(a.Name); isPod && network != "nat" && wrong("a pod has", a.DNS, a.Pos, setKubelet) {
-			return
+		if network, isPod := host.PodNetwork(a.Name); !isPod || network == "nat" {
+			continue
+		}
+		if f := reportWrongDNS(p, v, "a pod has", a.DNS, a.Pos); f != nil {
+			return f
 		}
 	}
-	_ = onWindows(p, n) && p.Have(n.CNI != nil || len(podEndpoints(n)) > 0 && v.DNS.Known() && v.Pods.Known(), NeedCNI)
+	return nil
 }

@@ -42,6 +42,8 @@ func edited(edit func(c *cluster, n *node), opts ...hnstest.Option) fixture {
 	}
 }
 
+func filesOf(c *cluster) fixture { return func(*testing.T) fstest.MapFS { return c.FS() } }
+
 // restarted lets the node's programs act on an edit, whether or not they fail.
 func restarted(edit func(c *cluster, n *node), opts ...hnstest.Option) fixture {
 	return edited(func(c *cluster, n *node) {
@@ -100,6 +102,22 @@ func causes(r *rules.Report) (ids []rules.ID) {
 		ids = append(ids, f.Rule)
 	}
 	return slices.Compact(ids)
+}
+
+func findingOf(t *testing.T, r *rules.Report, id rules.ID) rules.Finding {
+	t.Helper()
+	i := slices.IndexFunc(r.Findings, func(f rules.Finding) bool { return f.Rule == id })
+	require.GreaterOrEqual(t, i, 0, "no %s among %v", id, r.Findings)
+	return r.Findings[i]
+}
+
+// fixOf returns the finding's repair, with each step beginning a line.
+func fixOf(f rules.Finding) string {
+	var steps []string
+	for _, step := range f.Fix {
+		steps = append(steps, step.String())
+	}
+	return strings.Join(steps, "\n")
 }
 
 func addr(text string) netip.Addr { return netip.MustParseAddr(text) }

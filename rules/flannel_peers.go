@@ -178,7 +178,8 @@ func checkBackendsAgree(p *Pass, v *state.View) {
 	all := usages(v, func(n *state.NodeView) (string, source.Pos) { return usable(n.Backend, n.OS) },
 		func(peer state.Peer) (string, source.Pos) { return usable(peer.Backend, peer.OS) })
 	all, unconfirmed := withLinuxConfig(v, all, "Type", func(s flannelcfg.Settings) string { return string(s.Backend) })
-	fix := do("Give every node the same Backend in net-conf.json, and restart flanneld where it changes.")
+	fix := do("Give every node the same Backend in net-conf.json: in flannel's ConfigMap where a DaemonSet runs flanneld, " +
+		"or else on the node. RKE2's Windows nodes can use only vxlan. Where it changes, drain the node and restart flanneld.")
 	logged := peerSignals(p, v)
 	if f := reportDisagreement(p, "backend", all); f != nil {
 		p.corroborate(f, logged, "flanneld passes over the peer").Repair(fix).unconfirmed = unconfirmed
@@ -194,11 +195,14 @@ func hasOtherCNI(v *state.View) bool {
 	return !v.UsesFlannel && (len(v.Nodes.Items) > 0 && v.Nodes.Complete && !v.Nodes.Items[0].Partial || slices.ContainsFunc(v.Machines, func(n *state.NodeView) bool { return n.OtherCNI }))
 }
 
-func alignVXLAN() []installer.Step {
+func alignVXLAN(v *state.View) []installer.Step {
+	linux := v.LinuxLayout()
 	return []installer.Step{
-		do(`In net-conf.json of the ConfigMap kube-flannel-cfg, set "Backend": {"Type": "vxlan", "VNI": 4096, "Port": 4789}.`),
-		do("Restart flanneld on the Linux nodes.").Run("kubectl rollout restart daemonset -n kube-flannel kube-flannel-ds"),
-		do("On each Linux node, delete the old flannel device if it remains (see ip link), and open UDP 4789."),
+		linux.EditNetConf(`in "Backend", set "VNI": 4096 and "Port": 4789`),
+		do("Open UDP 4789 between all nodes first: the restart moves the Linux nodes' own pod traffic there too, " +
+			"and interrupts it until all have restarted."),
+		linux.RestartFlanneld(""),
+		do("On each Linux node, delete flannel's old device if one remains beside flannel.4096 (see ip link)."),
 	}
 }
 
@@ -206,21 +210,25 @@ func alignVXLAN() []installer.Step {
 const anyWindowsVNI = "4096 or more"
 
 // alignVNIs brings to 4096 the side that has another VNI.
-func alignVNIs(all []usage) (steps []installer.Step) {
+func alignVNIs(v *state.View, all []usage) (steps []installer.Step) {
 	var windows []string
 	linux := false
 	for _, u := range all {
-		if other := u.value != "4096" && u.value != anyWindowsVNI; other && u.os == source.Windows {
+		switch {
+		case u.value == "4096", u.value == anyWindowsVNI:
+		case u.os == source.Windows:
 			windows = append(windows, u.who)
-		} else if other {
+		default:
 			linux = true
 		}
 	}
 	if linux {
-		steps = alignVXLAN()
+		steps = alignVXLAN(v)
 	}
 	if len(windows) > 0 {
-		steps = append(steps, do(`On %s, set the Backend's "VNI" to 4096 in net-conf.json, delete the old HNS network, and restart flanneld.`, words.List(windows)))
+		steps = append(steps, do(`On %s, set the Backend's "VNI" to 4096 in net-conf.json, unless the installer writes `+
+			"that file at each start. Then drain the node, delete its old HNS network, and restart flanneld.",
+			words.List(windows)))
 	}
 	return steps
 }
@@ -250,10 +258,10 @@ func checkVNIsAgree(p *Pass, v *state.View) {
 	}
 	logged := peerSignals(p, v)
 	if f := reportDisagreement(p, "VNI", all); f != nil {
-		p.corroborate(f, logged, "flanneld on Windows passes over the peer").Repair(alignVNIs(all)...).unconfirmed = unconfirmed
+		p.corroborate(f, logged, "flanneld on Windows passes over the peer").Repair(alignVNIs(v, all)...).unconfirmed = unconfirmed
 	} else if len(logged) > 0 && len(v.Peers) == 0 {
 		p.Report("a peer uses VNI%s, and Windows needs 4096 or more", cmp.Or(named(logged[0].Name), " below 4096")).
-			citeSignal(logged[0], "flanneld on Windows passes over the peer").Repair(alignVXLAN()...)
+			citeSignal(logged[0], "flanneld on Windows passes over the peer").Repair(alignVXLAN(v)...)
 	} else if p.Applies(windowsMayUseVXLAN(v)) {
 		p.Have(len(all) > 1, NeedNodes)
 	}
@@ -301,7 +309,7 @@ func checkPort(p *Pass, v *state.View) {
 			continue
 		}
 		p.Report("Linux nodes send VXLAN to UDP port %d, and Windows nodes to %d", port.Value, flannelcfg.WindowsPort).
-			Cite(port.Pos, "on Linux this means port %d", port.Value).Repair(alignVXLAN()...).unconfirmed = unconfirmed
+			Cite(port.Pos, "on Linux this means port %d", port.Value).Repair(alignVXLAN(v)...).unconfirmed = unconfirmed
 	}
 }
 
@@ -321,11 +329,28 @@ func checkPublicIPs(p *Pass, v *state.View) {
 			continue
 		}
 		f := p.Report("%s publish the same address, %v", words.List(peers), addr).
-			Repair(do("On each of them, give flanneld --iface with the adapter that the other nodes reach, and restart it."))
+			Repair(separatePublicIPs(v, peers), do("Restart flanneld on those nodes."))
 		for _, peer := range peers {
 			f.Cite(peer.PublicIP.Pos, "the public-ip of %v", peer).About(NodeSubject(peer.Name))
 		}
 	}
+}
+
+func separatePublicIPs(v *state.View, peers []state.Peer) installer.Step {
+	wasChosen := func(peer state.Peer) bool {
+		n := v.Machine(peer.Name)
+		return peer.Overwritten || n != nil && n.Flanneld.PublicIP.Known()
+	}
+	switch {
+	case slices.ContainsFunc(peers, wasChosen):
+		return do("Give each of them an address of its own in --public-ip, or in its Node's public-ip-overwrite or " +
+			"node-public-ip annotation.")
+	case v.LinuxLayout().Family == installer.RKE2:
+		return do("On Windows nodes, set node-ip in RKE2's config.yaml to the address that the other nodes reach. " +
+			"For Linux nodes, name that adapter under flannel.args in the HelmChartConfig rke2-flannel.")
+	}
+	return do("On each of them, make flanneld use the adapter that the other nodes reach. " +
+		"That is its --iface; the Windows HostProcess DaemonSet takes the adapter of the first default route instead.")
 }
 
 func checkVTEPPublished(p *Pass, v *state.View) {
@@ -337,7 +362,8 @@ func checkVTEPPublished(p *Pass, v *state.View) {
 		if peer.OS != source.Windows || peer.Backend.Value != flannelcfg.VXLAN {
 			continue
 		}
-		if judged = true; peer.VtepMAC == nil && peer.VNI != 0 && p.Have(!justJoined(v, v.NodeNamed(peer.Name)), NeedFreshCapture) {
+		judged = true
+		if peer.VtepMAC == nil && peer.VNI != 0 && p.Have(!justJoined(v, v.NodeNamed(peer.Name)), NeedFreshCapture) {
 			p.Report("Node %s publishes an empty VtepMAC, so flanneld has not finished making its network", peer.Name).On(peer.Name).
 				Cite(peer.DataPos, "VtepMAC is empty").Repair(do("Read flanneld's log on that node for the step at which it stops, and restart it."))
 		}

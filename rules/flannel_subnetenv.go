@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/hnskit/hnskit/cidr"
 	"github.com/hnskit/hnskit/flannelcfg"
@@ -17,9 +18,10 @@ const podsStuck = "New pods on the node stay in ContainerCreating."
 func subnetEnvRules() []Rule {
 	return []Rule{{
 		ID: FlannelSubnetEnvMissing, Severity: Error,
-		Summary:  "subnet.env is known to be absent.",
-		Impact:   podsStuck,
-		Doc:      "flanneld writes the file at the end of its start, so the cause is nearly always in its log. Never copy the file from another node.",
+		Summary: "subnet.env is known to be absent, or flanneld writes it where the CNI plugin does not look.",
+		Impact:  podsStuck,
+		Doc: "flanneld writes the file at the end of its start, so the cause is nearly always in its log. Never copy the file from another node. " +
+			"flanneld's --subnet-file and the CNI file's subnetFile move it. If they differ while an old file may still serve the plugin, that is a warning.",
 		CausedBy: flanneldDown(HNSNetworkMissing, HostBuildUnsupported, HostScriptFailed),
 		Node:     checkSubnetEnvExists,
 	}, {
@@ -47,41 +49,86 @@ func subnetEnvRules() []Rule {
 	}}
 }
 
-func rewriteSubnetEnv(n *state.NodeView) installer.Step {
-	step := n.Layout.RestartFlanneld(n.Name)
-	step.Text += " It writes subnet.env anew; never edit that file or copy it from another node."
-	return step
+func rewriteSubnetEnv(n *state.NodeView) []installer.Step {
+	if writesElsewhere(n) {
+		path := strings.ReplaceAll(n.Flanneld.SubnetFile.String(), `\`, "/") // JSON would need each backslash doubled
+		return changeCNI(n, `set "subnetFile" beside the "type" of flannel's plugin to "`+path+`", where flanneld writes`)
+	}
+	step := restartAgent(n)
+	step.Text += " It writes " + pathOn(n, n.Layout.SubnetEnv) + " anew; never edit that file or copy it from another node."
+	return []installer.Step{step}
+}
+
+// writesElsewhere reports whether flanneld's subnet.env is not the plugin's. On
+// Linux flanneld has mounts of its own, so there the paths prove nothing.
+func writesElsewhere(n *state.NodeView) bool {
+	written := n.Flanneld.SubnetFile
+	return n.OS == source.Windows && written != "" && !written.Equal(n.Layout.SubnetEnv)
 }
 
 func checkSubnetEnvExists(p *Pass, n *state.NodeView) {
+	if writesElsewhere(n) {
+		reportSubnetEnvElsewhere(p, n)
+		return
+	}
 	s, logged := p.signal(n.Signals)
 	if n.SubnetEnv.Content != nil || logged && outlived(n, s) {
 		return
 	}
-	fix := []installer.Step{do("Read flanneld's log on the node for the step at which it stops."), rewriteSubnetEnv(n)}
-	if pos, absent := n.IsAbsent(installer.SubnetEnv); logged {
+	fix := append([]installer.Step{do("Read flanneld's log on the node for the step at which it stops.")}, rewriteSubnetEnv(n)...)
+	if logged {
 		p.Report("the CNI plugin finds no subnet.env%s", because(s.Name)).citeSignal(s, "the sandbox fails").Repair(fix...)
-	} else if onFlannel(p, n, NeedSubnetEnv) && p.Have(absent || n.Flanneld.Ready.IsValid(), NeedSubnetEnv) && absent {
-		p.Report("there is no %v", installer.SubnetEnv).Cite(pos, "the file does not exist").Repair(fix...)
+		return
+	}
+	if !onFlannel(p, n, NeedSubnetEnv) {
+		return
+	}
+	if pos, absent := n.IsAbsent(n.Layout.SubnetEnv); absent {
+		p.Report("there is no %s", pathOn(n, n.Layout.SubnetEnv)).Cite(pos, "the file does not exist").Repair(fix...)
+		return
+	}
+	p.Have(n.Flanneld.Ready.IsValid(), NeedSubnetEnv)
+}
+
+func reportSubnetEnvElsewhere(p *Pass, n *state.NodeView) {
+	read := n.Layout.SubnetEnv
+	f := p.Report("flanneld writes %v, but the CNI plugin reads %v", n.Flanneld.SubnetFile, read).
+		Repair(rewriteSubnetEnv(n)...)
+	if n.Effective.Flannel {
+		f.Cite(n.CNI.Plugins[0].Pos("subnetFile"), "the plugin reads %v", read)
+	}
+	p.corroborate(f, n.Signals, "the sandbox fails")
+	pos, absent := n.IsAbsent(read)
+	if absent && n.SubnetEnv.Content == nil {
+		f.Cite(pos, "that file does not exist")
+	} else if !f.logged {
+		f.Severity, f.latent = Warning, true
+		f.Impact = "Pods start only while an old file is there, and get wrong addresses once the node's subnet changes."
 	}
 }
 
 func checkSubnetEnvValid(p *Pass, n *state.NodeView) {
 	s, logged := p.signal(n.Signals)
-	if env := n.SubnetEnv.Content; env != nil && p.Applies(!n.OtherCNI) {
-		problems := slices.DeleteFunc(source.ProblemsOf(env.Validate(n.OS)), func(p source.Problem) bool {
+	var problems source.Problems
+	if env := n.SubnetEnv.Content; env != nil && !n.OtherCNI {
+		problems = slices.DeleteFunc(source.ProblemsOf(env.Validate(n.OS)), func(p source.Problem) bool {
 			return n.SubnetEnv.Pasted && p.Code == flannelcfg.ErrKeyMissing // the paste may hold only some lines
 		})
-		if f := reportUnreadable(p, "the CNI plugin cannot read subnet.env", n.SubnetEnv, problems); f != nil {
-			if p.corroborate(f, n.Signals, "the sandbox fails").Repair(rewriteSubnetEnv(n)); logged {
-				f.Severity = Error
-			}
-			return
-		}
 	}
-	if logged && n.SubnetEnv.Path == "" && !outlived(n, s) {
-		p.Report("the CNI plugin cannot read subnet.env%s", because(s.Detail)).citeSignal(s, "the sandbox fails").Repair(rewriteSubnetEnv(n))
-	} else if p.Applies(!n.OtherCNI) {
+	tooLarge := isPastLimit(problems.Err())
+	switch {
+	case len(problems) > 0 && !tooLarge:
+		f := reportUnreadable(p, "the CNI plugin cannot read subnet.env", n.SubnetEnv, problems)
+		p.corroborate(f, n.Signals, "the sandbox fails").Repair(rewriteSubnetEnv(n)...)
+		if logged {
+			f.Severity = Error
+		}
+	case logged && (n.SubnetEnv.Path == "" || tooLarge) && !outlived(n, s):
+		p.Report("the CNI plugin cannot read subnet.env%s", because(s.Detail)).citeSignal(s, "the sandbox fails").
+			Repair(rewriteSubnetEnv(n)...)
+	case tooLarge:
+		p.Skip(NeedSmallerFile)
+	case p.Applies(!n.OtherCNI):
 		p.Have(n.SubnetEnv.Content != nil, NeedSubnetEnv)
 	}
 }
@@ -105,23 +152,26 @@ func checkSubnetEnvCurrent(p *Pass, n *state.NodeView) {
 	case bothKnown && written.Value != current.Value:
 		f := p.Report("subnet.env gives pods %v, but this node's subnet is %v", written.Value, current.Value).About(subnetSubject(written)).
 			Cite(written.Pos, "FLANNEL_SUBNET is %v", env.Subnet).Cite(current.Pos, "the node's subnet is %v", current.Value)
-		p.corroborate(f, n.Signals, "HNS refuses a pod's address").Repair(rewriteSubnetEnv(n), recreatePods())
+		p.corroborate(f, n.Signals, "HNS refuses a pod's address").Repair(rewriteSubnetEnv(n)...).Repair(recreatePods(n.Name))
 	case network.IsValid() && !slices.Contains(cidr.Prefixes(cidr.Ranges(env.Networks...)), network):
 		p.Report("subnet.env has the pod range %v, but net-conf.json has %v", env.Networks[0], network).
 			Cite(env.Pos(flannelcfg.KeyNetwork), "FLANNEL_NETWORK is %v", env.Networks[0]).Cite(n.NetConf.Content.Pos("Network"), "Network is %v", network).
-			Repair(rewriteSubnetEnv(n), recreatePods())
+			Repair(rewriteSubnetEnv(n)...).Repair(recreatePods(n.Name))
 	case logged && !bothKnown:
 		p.Report("HNS refuses the address that flannel's plugin took from subnet.env (%v), so the file does not hold the network's subnet", s.Code.String()).
-			citeSignal(s, "the sandbox fails").Repair(rewriteSubnetEnv(n))
+			citeSignal(s, "the sandbox fails").Repair(rewriteSubnetEnv(n)...)
 	case !bothKnown && !network.IsValid():
-		_ = p.Have(env.Subnet.IsValid(), NeedSubnetEnv) && p.Have(current.Known(), NeedNodes)
+		if p.Have(env.Subnet.IsValid(), NeedSubnetEnv) {
+			p.Skip(NeedNodes)
+		}
 	}
 }
 
 func checkBridge(p *Pass, n *state.NodeView) {
-	fix := do("On that node, delete the bridge; the CNI plugin makes it again. Then delete the node's pods.").Run("sudo ip link delete cni0")
+	fix := whileDrained(n.Name,
+		do("On that node, delete the bridge; the CNI plugin makes it again.").Run("sudo ip link delete cni0"))
 	if s, ok := p.signal(n.Signals); ok {
-		p.Report("cni0 already has another address than %v", s.Prefix).citeSignal(s, "the sandbox fails").Repair(fix)
+		p.Report("cni0 already has another address than %v", s.Prefix).citeSignal(s, "the sandbox fails").Repair(fix...)
 		return
 	}
 	judged := false
@@ -129,9 +179,10 @@ func checkBridge(p *Pass, n *state.NodeView) {
 		if a.Adapter != "cni0" || !a.Prefix.Addr().Is4() || !n.Subnet.Known() || !n.UsesFlannel {
 			continue
 		}
-		if judged = true; a.Prefix.Masked() != n.Subnet.Value {
+		judged = true
+		if a.Prefix.Masked() != n.Subnet.Value {
 			p.Report("cni0 holds %v, but this node's subnet is %v", a.Prefix, n.Subnet.Value).
-				Cite(a.Pos, "cni0 has %v", a.Prefix).Cite(n.Subnet.Pos, "the node's subnet is %v", n.Subnet.Value).Repair(fix)
+				Cite(a.Pos, "cni0 has %v", a.Prefix).Cite(n.Subnet.Pos, "the node's subnet is %v", n.Subnet.Value).Repair(fix...)
 		}
 	}
 	p.Applies(judged)

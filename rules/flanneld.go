@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,8 +29,8 @@ func flanneldRules() []Rule {
 		Impact:  "flanneld exits or stops following its peers, so the pod network is absent or out of date.",
 		Doc: "The API's ClusterIP is of no use to flanneld on Windows: it needs kube-proxy, which needs flanneld's network. " +
 			"One lost connection while the vSwitch is made is normal.",
-		CausedBy: []ID{FlannelRBACDenied},
-		Node:     checkAPIReachable,
+		CausedThrough: []ID{FlannelRBACDenied},
+		Node:          checkAPIReachable,
 	}, {
 		ID: FlannelNodeNameMissing, Severity: Error,
 		Summary: "flanneld does not know which Node it runs on.",
@@ -63,7 +64,9 @@ func flanneldRules() []Rule {
 // flanneldSignal returns the rule's signal, and skips if flanneld's log was not seen.
 func flanneldSignal(p *Pass, n *state.NodeView) (state.Signal, bool) {
 	s, ok := p.signal(n.Signals)
-	_ = ok || p.Applies(!n.OtherCNI) && p.Have(n.Flanneld.Log.IsValid(), NeedFlanneldLog)
+	if !ok && p.Applies(!n.OtherCNI) {
+		p.Have(n.Flanneld.Log.IsValid(), NeedFlanneldLog)
+	}
 	return s, ok
 }
 
@@ -74,12 +77,15 @@ func checkRBAC(p *Pass, n *state.NodeView) {
 	}
 	fix := do("Grant flanneld's account get on pods; get, list and watch on nodes; and patch on nodes/status.")
 	account, isShared := strings.CutPrefix(s.Name, "system:serviceaccount:")
-	if isShared {
-		fix = do("Bind flannel's ClusterRole to this account; the stock manifest binds it in kube-flannel only.").
+	if strings.HasSuffix(account, ":default") {
+		// A binding would give flannel's rights to every pod of the namespace.
+		fix = do("Give flanneld's DaemonSet an account of its own (serviceAccountName), and bind flannel's ClusterRole to that.")
+	} else if isShared {
+		fix = do("Bind flannel's ClusterRole to this account; the stock manifest binds it in one namespace only.").
 			Run("kubectl create clusterrolebinding flannel-windows --clusterrole=flannel --serviceaccount %s", account)
 	}
 	f := p.Report("the API server refuses flanneld's account%s%s", named(s.Name), because(s.Detail)).
-		citeSignal(s, "the request is refused").Repair(fix, n.Layout.RestartFlanneld(n.Name))
+		About(aboutAPIAccess, aboutCNIStart).citeSignal(s, "the request is refused").Repair(fix, n.Layout.RestartFlanneld(n.Name))
 	// The account is the cluster's, so it stops the other nodes' flanneld too, unless one is seen to have run.
 	ranElsewhere := func(m *state.NodeView) bool {
 		return m != n && (m.Flanneld.Log.IsValid() || m.Network != nil || m.Layout.Family != "" && !m.Layout.Family.CopiesConfigMap())
@@ -97,34 +103,46 @@ func checkAPIReachable(p *Pass, n *state.NodeView) {
 		p.Report("flanneld lost its connection to the API server when the vSwitch was made, and has not got it back").citeSignal(s, "every watch fails").
 			Repair(do("Make the External network before flanneld starts, so that the adapter is not rebound under it."), n.Layout.RestartFlanneld(n.Name))
 	case s.Addr.IsValid():
-		p.Report("flanneld cannot reach the API server at %v", s.Addr).citeSignal(s, "the connection fails").
-			Repair(do("If %v is the kubernetes Service's ClusterIP, it cannot work before flanneld has started: set KUBERNETES_SERVICE_HOST and "+
-				"KUBERNETES_SERVICE_PORT on flanneld's DaemonSet to the control plane's own address. Otherwise check the route and firewall to it.", s.Addr),
-				n.Layout.RestartFlanneld(n.Name))
+		p.Report("flanneld cannot reach the API server at %v", s.Addr).About(aboutCNIStart).citeSignal(s, "the connection fails").
+			Repair(do("Check the route and the firewall to %v. If it is an old address, or the kubernetes Service's ClusterIP, "+
+				"which on Windows cannot work before flanneld has started, go on.", s.Addr),
+				n.Layout.SetAPIServer(), n.Layout.RestartFlanneld(n.Name))
 	default:
-		p.Report("flanneld gets no answer from the API server%s", because(s.Detail)).citeSignal(s, "the request fails").
-			Repair(do("Check that the node reaches the API server, and that NODE_NAME is the Node's name; flanneld -v=2 logs the reason."), n.Layout.RestartFlanneld(n.Name))
+		p.Report("flanneld gets no answer from the API server%s", because(s.Detail)).About(aboutAPIAccess, aboutCNIStart).
+			citeSignal(s, "the request fails").
+			Repair(do("Check that the node reaches the API server, and that flanneld has the Node's name; at -v=2 it logs the reason."),
+				n.Layout.RestartFlanneld(n.Name))
 	}
 }
 
 func checkNodeName(p *Pass, n *state.NodeView) {
 	if s, ok := flanneldSignal(p, n); ok {
 		p.Report("flanneld has neither NODE_NAME nor POD_NAME and POD_NAMESPACE").citeSignal(s, "it exits").
-			Repair(do("Set NODE_NAME to the Node's name in flanneld's environment."), n.Layout.RestartFlanneld(n.Name))
+			Repair(n.Layout.EditFlanneld("set the environment variable NODE_NAME to the Node's name"), n.Layout.RestartFlanneld(n.Name))
 	}
 }
 
+// unreadable returns the problems for which flanneld refuses a file.
 func unreadable(err error) source.Problems {
-	return problemsWith(err, source.ErrSyntax, source.ErrValue, source.ErrEncoding, source.ErrLimit)
+	if isPastLimit(err) {
+		return nil
+	}
+	return problemsWith(err, source.ErrSyntax, source.ErrValue, source.ErrEncoding)
 }
+
+// isPastLimit reports whether a file went beyond a limit of this library. Its
+// real reader has no such limit, so nothing is known against the file.
+func isPastLimit(err error) bool { return errors.Is(err, source.ErrLimit) }
 
 func checkConfigMapValid(p *Pass, v *state.View) {
 	if !p.Applies(v.FlannelConfig != nil) {
 		return
 	}
-	if problems := unreadable(v.FlannelConfig.NetConf.Validate(source.Linux)); len(problems) > 0 {
+	err := v.FlannelConfig.NetConf.Validate(source.Linux)
+	p.Have(!isPastLimit(err), NeedSmallerFile)
+	if problems := unreadable(err); len(problems) > 0 {
 		f := reportTogether(p, "flanneld cannot read net-conf.json", problems).
-			Repair(do("Correct net-conf.json in the ConfigMap %s, and restart every flanneld.", v.FlannelConfig.Key()))
+			Repair(changeSharedNetConf(v, correction(problems[0]))...)
 		f.unconfirmed = v.FlannelConfig.Manifest
 	}
 }
@@ -136,36 +154,75 @@ func sharesFault(n *state.NodeView, problem source.Problem) bool {
 	return c != nil && (n.Layout.Family.CopiesConfigMap() || n.OS == source.Linux) && slices.ContainsFunc(source.ProblemsOf(c.NetConf.Validate(n.OS)), same)
 }
 
+// correction words the change that a problem calls for.
+func correction(problem source.Problem) string {
+	if problem.Code == source.ErrEncoding {
+		return "keep the text in plain ASCII, with no byte order mark"
+	}
+	return "correct what the evidence shows"
+}
+
+// restoreNetConf repairs a file that is unusable or absent, at its source if it is a copy.
+func restoreNetConf(n *state.NodeView, change string) []installer.Step {
+	c := n.Cluster.FlannelConfig
+	copiesLiveMap := n.Layout.Family.CopiesConfigMap() && c != nil && !c.Manifest && c.Namespace == n.Layout.Site.Namespace
+	sourceIsSound := copiesLiveMap && len(unreadable(c.NetConf.Validate(source.Windows))) == 0
+	if !sourceIsSound && n.Layout.Family != installer.RKE2 {
+		return changeNetConf(n, change)
+	}
+	restart := restartAgent(n)
+	restart.Text += " That writes net-conf.json anew; an edit of the file on the node does not last."
+	return []installer.Step{restart}
+}
+
+func repairNetConf(n *state.NodeView, problem source.Problem) []installer.Step {
+	family := n.Layout.Family
+	isCopy := family.CopiesConfigMap() || family == installer.RKE2 || sharesFault(n, problem)
+	if isCopy || problem.Code != source.ErrEncoding {
+		return restoreNetConf(n, correction(problem))
+	}
+	steps := []installer.Step{saveAsASCII(n, n.NetConf.Path)}
+	switch {
+	case family == installer.SDN:
+		steps = append(steps, do(`Do the same for C:\k\net-conf.json, which the installer's next full start copies over it.`))
+	case family == "" && n.NetConf.Path != "":
+		steps = append(steps, do("If a DaemonSet runs flanneld, correct flannel's ConfigMap too: each start copies it over that file."))
+	}
+	return append(steps, restartAgent(n))
+}
+
 func checkNetConfValid(p *Pass, n *state.NodeView) {
 	if !onFlannel(p, n, NeedNetConf) {
 		return
 	}
-	restart := n.Layout.RestartFlanneld(n.Name)
-	if conf := n.NetConf.Content; conf != nil {
-		problems := unreadable(conf.Validate(n.OS))
-		if f := reportUnreadable(p, "flanneld cannot read net-conf.json", n.NetConf, problems); f != nil {
-			fix := n.Layout.EditNetConf("correct what the evidence shows")
-			if problems[0].Code == source.ErrEncoding {
-				fix = saveAsASCII(n.NetConf.Path)
-			}
-			if p.corroborate(f, n.Signals, "flanneld exits").Repair(fix, restart); sharesFault(n, problems[0]) {
-				f.On("")
-			}
-			if _, logged := p.signal(n.Signals); logged {
-				f.Severity = Error
-			}
-			return
-		}
+	conf := n.NetConf.Content
+	var err error
+	if conf != nil {
+		err = conf.Validate(n.OS)
 	}
+	problems := unreadable(err)
+	s, logged := p.signal(n.Signals)
 	pos, absent := n.IsAbsent(n.Layout.NetConf)
-	if s, ok := p.signal(n.Signals); ok {
+	switch {
+	case len(problems) > 0:
+		f := reportUnreadable(p, "flanneld cannot read net-conf.json", n.NetConf, problems)
+		p.corroborate(f, n.Signals, "flanneld exits").Repair(repairNetConf(n, problems[0])...)
+		if sharesFault(n, problems[0]) {
+			f.On("")
+		}
+		if logged {
+			f.Severity = Error
+		}
+	case logged:
 		p.Report("flanneld cannot read net-conf.json%s", because(s.Detail)).citeSignal(s, "flanneld exits").
-			Repair(do("Make sure that %v exists, is valid JSON and is saved as plain ASCII.", n.Layout.NetConf), restart)
-	} else if n.NetConf.Content == nil && absent && !n.Flanneld.Etcd && !n.Flanneld.Ready.IsValid() {
-		p.Report("there is no net-conf.json at %v", n.Layout.NetConf).Cite(pos, "the file does not exist").
-			Repair(do("Write %v with the cluster's Network and Backend.", n.Layout.NetConf), restart)
-	} else {
-		p.Have(n.NetConf.Content != nil || n.Flanneld.Backend.Known(), NeedNetConf)
+			Repair(restoreNetConf(n, "make sure that it exists, is valid JSON and is plain ASCII")...)
+	case isPastLimit(err):
+		p.Skip(NeedSmallerFile)
+	case conf == nil && absent && !n.Flanneld.Etcd && !n.Flanneld.Ready.IsValid():
+		p.Report("there is no net-conf.json at %s", pathOn(n, n.Layout.NetConf)).Cite(pos, "the file does not exist").
+			Repair(restoreNetConf(n, "write the cluster's Network and Backend")...)
+	default:
+		p.Have(conf != nil || n.Flanneld.Backend.Known(), NeedNetConf)
 	}
 }
 
@@ -184,15 +241,16 @@ func checkCopiesAgree(p *Pass, n *state.NodeView) {
 		return
 	}
 	os := cmp.Or(n.OS, source.Windows)
+	subjects := map[string][]Subject{"Network": {aboutPodRange}, "Type": {aboutBackend}}
 	for _, other := range copies {
 		keys, ours, theirs := firstDifference(used.Effective(os), other.Content.Effective(os))
 		if keys == nil {
 			continue
 		}
 		key := keys[len(keys)-1]
-		p.Report("the net-conf.json that flanneld reads has %s %s, but another copy has %s", key, ours, theirs).About(aboutPodRange).
+		p.Report("the net-conf.json that flanneld reads has %s %s, but another copy has %s", key, ours, theirs).About(subjects[key]...).
 			Cite(used.Pos(keys...), "in use: %s %s", key, ours).Cite(other.Content.Pos(keys...), "the other copy: %s %s", key, theirs).
-			Repair(n.Layout.EditNetConf("decide which value is right and make the copies agree"), n.Layout.RestartFlanneld(n.Name))
+			Repair(changeNetConf(n, "decide which value is right and make the copies agree")...)
 	}
 }
 
@@ -216,10 +274,8 @@ func checkBackendSupported(p *Pass, n *state.NodeView) {
 	if !onWindows(p, n) || !onFlannel(p, n, NeedNetConf) {
 		return
 	}
-	fix := []installer.Step{
-		n.Layout.EditNetConf(`use "Backend": {"Type": "vxlan", "VNI": 4096, "Port": 4789} with no other option, or {"Type": "host-gw"}`),
-		n.Layout.RestartFlanneld(n.Name),
-	}
+	fix := changeNetConf(n, `give "Backend" the "Type" vxlan with "VNI": 4096, "Port": 4789 and neither GBP nor `+
+		`DirectRouting, or else the "Type" host-gw, as on all other nodes; keep its "Name" if it has one`)
 	var problems source.Problems
 	if conf := n.NetConf.Content; conf != nil && !n.Flanneld.Ready.IsValid() {
 		problems = problemsWith(conf.Validate(source.Windows), flannelcfg.ErrUnsupported)

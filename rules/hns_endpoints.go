@@ -1,12 +1,10 @@
 package rules
 
 import (
-	"cmp"
 	"net/netip"
 	"slices"
 
 	"github.com/hnskit/hnskit/hnsmodel"
-	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/words"
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/state"
@@ -26,15 +24,14 @@ func endpointRules() []Rule {
 		Summary:       "Two endpoints of one network share an address.",
 		Impact:        "Traffic for the address may take the wrong endpoint, so the pod is unreachable, often only through its Service.",
 		Doc:           "The usual pair is a pod and a remote endpoint that kube-proxy made for an earlier holder of the address.",
-		CausedBy:      []ID{ProxyNodeMismatch},
-		CausedThrough: []ID{SourceVIPInUse},
+		CausedThrough: []ID{SourceVIPInUse, ProxyNodeMismatch},
 		Node:          checkDuplicateAddresses,
 	}, {
 		ID: HNSEndpointMissing, Severity: Error,
 		Summary:       "A running pod has no endpoint.",
 		Impact:        "The pod has no network at all, though Kubernetes shows it as running.",
 		Doc:           "Pods on the host's network and pods that have ended or have only just started do not count.",
-		CausedBy:      []ID{HNSNetworkMissing, ProxyNodeMismatch},
+		CausedBy:      []ID{HNSNetworkMissing},
 		CausedThrough: []ID{CIDRPodOutsideLease},
 		Node:          checkEndpointsExist,
 	}, {
@@ -45,33 +42,25 @@ func endpointRules() []Rule {
 		Node:    checkEndpointsHealthy,
 	}, {
 		ID: HNSEndpointPolicyStale, Severity: Error,
-		Summary:  "A pod's endpoint lacks policies that the CNI file now has.",
-		Impact:   "That pod cannot reach Services or other nodes' pods, while newer pods can.",
-		Doc:      "An edit of the CNI file reaches new pods only.",
-		CausedBy: []ID{CNIConfigInvalid, CNIAPIMismatch, CNIPluginMismatch, HostNodeIPMismatch, CNINATExceptionMissing, CNIServiceRouteMissing},
-		Node:     checkEndpointPolicies,
+		Summary:       "A pod's endpoint lacks policies that the CNI file now has.",
+		Impact:        "That pod cannot reach Services or other nodes' pods, while newer pods can.",
+		Doc:           "An edit of the CNI file reaches new pods only.",
+		CausedBy:      []ID{CNIConfigInvalid, CNIAPIMismatch, CNIPluginMismatch, CNINATExceptionMissing, CNIServiceRouteMissing},
+		CausedThrough: []ID{HostNodeIPMismatch},
+		Node:          checkEndpointPolicies,
 	}, {
 		ID: HNSRemoteEndpointStale, Severity: Warning,
-		Summary:  "A remote endpoint serves no load balancer or Service, or points at the wrong node.",
-		Impact:   "kube-proxy reuses the endpoint for the next pod with that address, whose Service traffic then goes astray.",
-		Doc:      "On an overlay each ClusterIP is a remote endpoint too, with this node as its host; so is any backend outside the pod range.",
-		CausedBy: syncStops(ProxyNoLoadBalancers, ProxyNodeMismatch, HostNodeIPMismatch),
+		Summary: "A remote endpoint serves no load balancer or Service, or points at the wrong node.",
+		Impact:  "kube-proxy reuses the endpoint for the next pod with that address, whose Service traffic then goes astray.",
+		Doc: "On an overlay each ClusterIP is a remote endpoint too, with this node as its host; so is any backend outside the pod range. " +
+			"The source VIP's endpoint and a CNI's host endpoint, such as Calico_ep, never count.",
+		CausedBy: syncStops(ProxyNoLoadBalancers),
 		CausedThrough: []ID{
-			HNSEndpointDuplicateIP, HNSPeerRouteMissing, HNSPeerRouteWrong, CIDRLeaseConflict, FlannelVNIMismatch, FlannelBackendMismatch, FlannelVTEPMismatch,
+			HNSEndpointDuplicateIP, HNSPeerRouteMissing, HNSPeerRouteWrong, CIDRLeaseConflict,
+			FlannelVNIMismatch, FlannelBackendMismatch, FlannelVTEPMismatch, ProxyNodeMismatch, HostNodeIPMismatch,
 		},
 		Node: checkRemoteEndpoints,
 	}}
-}
-
-func deleteEndpoint(e *hnsmodel.Endpoint) installer.Step {
-	return do("Delete the endpoint.").PowerShell("Get-HnsEndpoint | Where-Object ID -eq %s | Remove-HnsEndpoint", string(e.ID))
-}
-
-func deletePod(pod *kube.Pod) installer.Step {
-	if pod == nil {
-		return do("Delete the pod so that it is made again.")
-	}
-	return do("Delete the pod so that it is made again.").Run("kubectl delete pod -n %s %s", cmp.Or(pod.Namespace, "default"), pod.Name)
 }
 
 func podsByAddr(n *state.NodeView) map[netip.Addr]*kube.Pod {
@@ -111,13 +100,13 @@ func checkEndpointsInSubnet(p *Pass, n *state.NodeView) {
 		if e.Remote || !placed || !e.On(n.Network) || !e.Addr().Is4() || slices.ContainsFunc(n.Network.Subnets, holds) {
 			continue
 		}
-		fix := deleteEndpoint(e)
-		if e.IsPod() {
-			fix = deletePod(pods[e.Addr()])
+		if n.OtherCNI && isHostEndpoint(e) {
+			continue // where it belongs is that CNI's affair
 		}
 		subnet := n.Network.Subnet()
 		p.Report("%s has %v, outside the subnet %v of network %s", endpointKind(e), e.Addr(), subnet.Prefix, n.Network.Name).About(AddrSubject(e.Addr())).
-			Cite(e.Pos, "the endpoint has %v", e.Addr()).Cite(subnet.Pos, "the network has %v", subnet.Prefix).Repair(fix)
+			Cite(e.Pos, "the endpoint has %v", e.Addr()).Cite(subnet.Pos, "the network has %v", subnet.Prefix).
+			Repair(removeEndpoint(n, e, pods[e.Addr()])...)
 	}
 }
 
@@ -125,6 +114,7 @@ func checkDuplicateAddresses(p *Pass, n *state.NodeView) {
 	if !onWindows(p, n) || !p.Have(n.HNS.Endpoints.Known(), NeedEndpoints) {
 		return
 	}
+	pods := podsByAddr(n)
 	for holders := range n.Index().Shared() {
 		for i, a := range holders[:min(len(holders), 8)] {
 			j := slices.IndexFunc(holders[i+1:], func(b *hnsmodel.Endpoint) bool {
@@ -133,15 +123,22 @@ func checkDuplicateAddresses(p *Pass, n *state.NodeView) {
 			if j < 0 {
 				continue
 			}
-			b := holders[i+1+j]
-			if a.Remote || b.IsPod() && !a.IsPod() {
-				a, b = b, a // b is the one to delete
-			}
-			p.Report("%s and %s both have the address %v", endpointKind(a), endpointKind(b), a.Addr()).About(AddrSubject(a.Addr())).
-				Cite(a.Pos, "%s, %s", endpointKind(a), a.ID).Cite(b.Pos, "%s, %s", endpointKind(b), b.ID).
-				Repair(deleteEndpoint(b), n.Layout.RestartProxy(n.Name))
+			reportDuplicate(p, n, a, holders[i+1+j], pods[a.Addr()])
 			break
 		}
+	}
+}
+
+func reportDuplicate(p *Pass, n *state.NodeView, a, b *hnsmodel.Endpoint, pod *kube.Pod) {
+	if a.Remote || b.IsPod() && !a.IsPod() {
+		a, b = b, a // the message names a pod's first
+	}
+	f := p.Report("%s and %s both have the address %v", endpointKind(a), endpointKind(b), a.Addr()).
+		About(AddrSubject(a.Addr()), aboutAddressUse).
+		Cite(a.Pos, "%s, %s", endpointKind(a), a.ID).Cite(b.Pos, "%s, %s", endpointKind(b), b.ID).
+		Repair(removeEndpoint(n, givesWay(n, a, b), pod)...)
+	if b.Remote {
+		f.About(aboutProxy) // kube-proxy makes the remote ones
 	}
 }
 
@@ -152,7 +149,8 @@ func checkEndpointsExist(p *Pass, n *state.NodeView) {
 	for _, pod := range n.Pods() {
 		addr := pod.IPs[0]
 		if addr != n.Address.Value && n.LocalEndpoint(addr) == nil && p.Have(n.Settled(pod.Changed) && !n.CapturedApart(), NeedFreshCapture) {
-			f := p.Report("running %s has no HNS endpoint", podName(pod, addr)).About(AddrSubject(addr)).Cite(pod.IPPos, "the pod has %v", addr).Repair(deletePod(pod))
+			f := p.Report("running %s has no HNS endpoint", podName(pod, addr)).About(AddrSubject(addr)).Cite(pod.IPPos, "the pod has %v", addr).
+				Repair(recreatePod(pod, addr))
 			citeListing(f, n.HNS.Endpoints, "endpoints")
 		}
 	}
@@ -171,10 +169,10 @@ func checkEndpointsHealthy(p *Pass, n *state.NodeView) {
 		switch {
 		case e.LastError != 0:
 			p.Report("the endpoint of %s records an error: %v", podName(pod, e.Addr()), e.LastError.Error()).
-				About(AddrSubject(e.Addr())).Cite(e.Pos, "LastErrorCode is %v", e.LastError.String()).Repair(deletePod(pod))
+				About(AddrSubject(e.Addr())).Cite(e.Pos, "LastErrorCode is %v", e.LastError.String()).Repair(recreatePod(pod, e.Addr()))
 		case e.State >= hnsmodel.Detached || e.State == hnsmodel.Created && pod != nil:
 			p.Report("the endpoint of %s is %v, not attached", podName(pod, e.Addr()), e.State).
-				About(AddrSubject(e.Addr())).Cite(e.Pos, "its state is %v", e.State).Repair(deletePod(pod))
+				About(AddrSubject(e.Addr())).Cite(e.Pos, "its state is %v", e.State).Repair(recreatePod(pod, e.Addr()))
 		}
 	}
 }
@@ -206,12 +204,19 @@ func checkEndpointPolicies(p *Pass, n *state.NodeView) {
 		if want.NAT && !e.Policies.NAT {
 			lacks, pos = append(lacks, "outbound NAT"), written.NATPos()
 		}
-		if have := e.Policies.ProviderAddress; have.IsValid() && want.ProviderAddress.IsValid() && have != want.ProviderAddress {
+		have := e.Policies.ProviderAddress
+		otherProvider := have.IsValid() && want.ProviderAddress.IsValid() && have != want.ProviderAddress
+		if otherProvider {
 			lacks, pos = append(lacks, "the provider address "+want.ProviderAddress.String()), written.ProviderAddressPos()
 		}
-		if pod := pods[e.Addr()]; len(lacks) > 0 {
-			p.Report("the endpoint of %s lacks %s", podName(pod, e.Addr()), words.List(lacks)).About(AddrSubject(e.Addr())).
-				Cite(e.Pos, "the pod's endpoint").Cite(pos, "what %s has now", cniName(n.CNI)).Repair(deletePod(pod))
+		if len(lacks) == 0 {
+			continue
+		}
+		pod := pods[e.Addr()]
+		f := p.Report("the endpoint of %s lacks %s", podName(pod, e.Addr()), words.List(lacks)).About(AddrSubject(e.Addr())).
+			Cite(e.Pos, "the pod's endpoint").Cite(pos, "what %s has now", cniName(n.CNI)).Repair(recreatePod(pod, e.Addr()))
+		if otherProvider {
+			f.About(aboutNodeAddress)
 		}
 	}
 }
@@ -224,30 +229,40 @@ func checkRemoteEndpoints(p *Pass, n *state.NodeView) {
 	canJudgeUse := backendsKnown(n) && v.Services.Complete && v.EndpointSlices.Complete && !n.CapturedApart()
 	canJudgeHost := n.NetworkType == hnsmodel.Overlay && n.UsesFlannel && len(v.Peers) > 0
 	if !canJudgeUse && !canJudgeHost {
-		_ = p.Have(backendsKnown(n), NeedLoadBalancers) && p.Have(false, NeedServices)
+		if p.Have(backendsKnown(n), NeedLoadBalancers) {
+			p.Skip(NeedServices)
+		}
 		return
 	}
 	var unused map[netip.Addr]*hnsmodel.Endpoint
 	if canJudgeUse {
 		unused = unusedRemoteEndpoints(n)
 	}
-	restart := n.Layout.RestartProxy(n.Name)
 	for _, e := range n.HNS.Endpoints.Items {
 		if !e.Remote || !e.On(n.Network) {
 			continue
 		}
 		addr, host := e.Addr(), e.Policies.ProviderAddress
 		owner := v.LeaseHolder(addr)
+		pointsAstray := canJudgeHost && owner != nil && isWrongHost(host, owner) && n.Settled(owner.Changed)
+		isUnused := unused[addr] == e
 		switch {
-		case unused[addr] == e:
+		case !isUnused && !pointsAstray, isNeededByNode(n, e):
+		case isUnused:
 			p.Report("the remote endpoint for %v serves no load balancer or Service", addr).About(AddrSubject(addr)).
-				Cite(e.Pos, "the remote endpoint").Cite(n.HNS.LoadBalancers.Pos, "no load balancer names it").Repair(deleteEndpoint(e))
-		case canJudgeHost && owner != nil && owner.Lease.PublicIP.Known() && host.IsValid() && host != owner.Lease.PublicIP.Value && n.Settled(owner.Changed):
+				Cite(e.Pos, "the remote endpoint").Cite(n.HNS.LoadBalancers.Pos, "no load balancer names it").
+				Repair(removeEndpoint(n, e, nil)...)
+		default:
 			p.Report("the remote endpoint for %v points at %v, but that pod's node %s has %v", addr, host, owner.Name, owner.Lease.PublicIP.Value).
 				About(AddrSubject(addr), NodeSubject(owner.Name)).Cite(e.Pos, "its provider address is %v", host).
-				Cite(owner.Lease.PublicIP.Pos, "%s has %v", owner.Name, owner.Lease.PublicIP.Value).Repair(deleteEndpoint(e), restart)
+				Cite(owner.Lease.PublicIP.Pos, "%s has %v", owner.Name, owner.Lease.PublicIP.Value).
+				Repair(removeEndpoint(n, e, nil)...)
 		}
 	}
+}
+
+func isWrongHost(host netip.Addr, owner *kube.Node) bool {
+	return host.IsValid() && owner.Lease.PublicIP.Known() && host != owner.Lease.PublicIP.Value
 }
 
 // backendsKnown reports whether every load balancer and all its backends were shown.

@@ -56,17 +56,13 @@ func networkRules() []Rule {
 func callFailedRule() Rule {
 	return Rule{
 		ID: HNSCallFailed, Severity: Error,
-		Summary:  "HNS returned an error that no other rule explains.",
-		Impact:   "The network, endpoint or load balancer that was asked for does not exist.",
-		Doc:      "The finding decodes the number. A single error of a kind that races with pod deletion or a restart of HNS is only a note.",
-		CausedBy: []ID{HostBuildUnsupported, HostPortsExhausted, CNIConfigInvalid, CNIAPIMismatch, CNIConfigShadowed, HNSEndpointDuplicateIP, SourceVIPUnreserved},
-		Node:     checkCalls,
+		Summary:       "HNS returned an error that no other rule explains.",
+		Impact:        "The network, endpoint or load balancer that was asked for does not exist.",
+		Doc:           "The finding decodes the number. A single error of a kind that races with pod deletion or a restart of HNS is only a note.",
+		CausedBy:      []ID{HostBuildUnsupported, HostPortsExhausted},
+		CausedThrough: []ID{CNIConfigInvalid, CNIAPIMismatch, CNIConfigShadowed, HNSEndpointDuplicateIP, SourceVIPUnreserved},
+		Node:          checkCalls,
 	}
-}
-
-func deleteNetwork(name string) installer.Step {
-	return do("Delete the network. The host's connection drops for a moment, and the node's pods lose theirs.").
-		PowerShell("Get-HnsNetwork | Where-Object Name -eq %s | Remove-HnsNetwork", name)
 }
 
 // nameClaim is the network's name as one program has it.
@@ -107,7 +103,10 @@ func checkNetworkExists(p *Pass, n *state.NodeView) {
 		return
 	}
 	claims := nameClaims(n)
-	fix := []installer.Step{do("Read the log of flanneld (or of the CNI's own agent) on the node: it makes the network when it starts."), n.Layout.RestartFlanneld(n.Name)}
+	fix := []installer.Step{
+		do("Read the log of flanneld (or of the CNI's own agent) on the node: it makes the network when it starts."),
+		restartAgent(n),
+	}
 	s, logged := p.signal(n.Signals)
 	name := cmp.Or(n.NetworkName.Value, s.Name)
 	// Other CNIs may make their network only for the first pod, so it is missing only if kube-proxy waits for it.
@@ -138,7 +137,9 @@ func checkNetworkNames(p *Pass, n *state.NodeView) {
 		return
 	}
 	if len(claims) < 2 {
-		_ = p.Have(n.CNI != nil, NeedCNI) && p.Have(n.NetConf.Content != nil, NeedNetConf) && p.Have(false, NeedProxyLog)
+		if p.Have(n.CNI != nil, NeedCNI) && p.Have(n.NetConf.Content != nil, NeedNetConf) {
+			p.Skip(NeedProxyLog)
+		}
 		return
 	}
 	if namesAgree(n, claims) {
@@ -158,11 +159,11 @@ func checkNetworkNames(p *Pass, n *state.NodeView) {
 		switch {
 		case c.Value == right:
 		case c.who == "kube-proxy":
-			f.About(aboutProxy).Repair(do("Start kube-proxy with --network-name=%s, or set KUBE_NETWORK to that.", right))
+			f.About(aboutProxy).Repair(changeProxy(n, "set --network-name, or else KUBE_NETWORK, to "+right)...)
 		case c.who == "flanneld":
-			f.Repair(n.Layout.EditNetConf(`set the Backend's "Name" to "`+right+`"`), n.Layout.RestartFlanneld(n.Name))
+			f.Repair(changeNetConf(n, `set the Backend's "Name" to "`+right+`"`)...)
 		default:
-			f.Repair(n.Layout.EditCNI(`set "name" to "` + right + `"`))
+			f.Repair(changeCNI(n, `set "name" to "`+right+`"`)...)
 		}
 	}
 	if len(f.Fix) == 0 {
@@ -175,21 +176,22 @@ func checkNetworkCurrent(p *Pass, n *state.NodeView) {
 		return
 	}
 	network, subnet, want := n.Network, n.Network.Subnet(), state.NetworkTypeOf(n.Backend.Value)
-	restart := n.Layout.RestartFlanneld(n.Name)
-	after := do("Then delete the node's pods, and check again: the source VIP may date from the old network too.")
+	rebuild := rebuildNetwork(n, network.Name)
 	switch {
 	case subnet.Prefix.IsValid() && n.Lease.Known() && subnet.Prefix.Masked() != n.Lease.Value:
 		if n.Object == nil || n.Captured.IsZero() || p.Have(n.Settled(n.Object.Changed), NeedFreshCapture) {
 			p.Report("network %s has subnet %v, but this node's lease is %v", network.Name, subnet.Prefix, n.Lease.Value).
 				About(subnetSubject(source.At(subnet.Prefix, subnet.Pos))).
-				Cite(subnet.Pos, "HNS has %v", subnet.Prefix).Cite(n.Lease.Pos, "the lease is %v", n.Lease.Value).Repair(restart, after)
+				Cite(subnet.Pos, "HNS has %v", subnet.Prefix).Cite(n.Lease.Pos, "the lease is %v", n.Lease.Value).
+				Repair(whileDrained(n.Name, restartAgent(n))...). // flanneld replaces a network with another subnet
+				Repair(do("Check again: the source VIP may date from the old network too."))
 		}
 	case want != "" && network.Type != "" && network.Type != want:
 		p.Report("network %s is of type %s, but backend %s needs %s", network.Name, network.Type, n.Backend.Value, want).
-			Cite(network.Pos, "its type is %s", network.Type).Cite(n.Backend.Pos, "the backend is %s", n.Backend.Value).Repair(deleteNetwork(network.Name), restart, after)
+			Cite(network.Pos, "its type is %s", network.Type).Cite(n.Backend.Pos, "the backend is %s", n.Backend.Value).Repair(rebuild...)
 	case subnet.VSID != 0 && n.VNI.Value >= 4096 && subnet.VSID != n.VNI.Value:
 		p.Report("network %s has VSID %d, but flannel's VNI is %d", network.Name, subnet.VSID, n.VNI.Value).
-			Cite(subnet.Pos, "the subnet's VSID is %d", subnet.VSID).Cite(n.VNI.Pos, "the VNI is %d", n.VNI.Value).Repair(deleteNetwork(network.Name), restart, after)
+			Cite(subnet.Pos, "the subnet's VSID is %d", subnet.VSID).Cite(n.VNI.Pos, "the VNI is %d", n.VNI.Value).Repair(rebuild...)
 	default:
 		p.Have(n.Lease.Known() || want != "", NeedNodes)
 	}
@@ -200,20 +202,37 @@ func checkLeftovers(p *Pass, n *state.NodeView) {
 		return
 	}
 	s, ok := flanneldSignal(p, n)
-	restart := n.Layout.RestartFlanneld(n.Name)
 	switch {
 	case !ok:
 	case s.Code == hnsmodel.ErrNetworkExists:
-		f := p.Report("HNS refuses to create the network%s because an old one holds the name (%v)", named(s.Name), s.Code.String()).citeSignal(s, "the request is refused")
-		if s.Kind == state.NetworkCreateFailed && s.Name != "" {
-			f.Repair(deleteNetwork(s.Name))
-		}
-		f.Repair(do("If HNS lists no such network, restart the service, or the node.").PowerShell("Restart-Service hns"), restart)
+		p.Report("HNS refuses to create the network%s because an old one holds the name (%v)", named(s.Name), s.Code.String()).
+			citeSignal(s, "the request is refused").Repair(freeNetworkName(n, s)...)
 	default:
-		p.Report("the bridge endpoint%s is still attached from an earlier run, so flanneld cannot attach it", named(s.Name)).citeSignal(s, "the request is refused").
-			Repair(do("Delete the endpoint, or use flannel v0.14 or later, which copes with it.").
-				PowerShell("Get-HnsEndpoint | Where-Object Name -like '*_ep' | Remove-HnsEndpoint"), restart)
+		p.Report("the bridge endpoint%s is still attached from an earlier run, so flanneld cannot attach it", named(s.Name)).
+			citeSignal(s, "the request is refused").Repair(freeBridgeEndpoint(n, s)...)
 	}
+}
+
+func freeNetworkName(n *state.NodeView, s state.Signal) []installer.Step {
+	var steps []installer.Step
+	if s.Kind == state.NetworkCreateFailed && s.Name != "" {
+		steps = append(steps, deleteNetwork(s.Name))
+	}
+	restartHNS := do("Only if HNS lists no such network, restart the service, or the node. " +
+		"Every container on the node loses its network meanwhile.").PowerShell("Restart-Service hns")
+	return whileDrained(n.Name, append(steps, restartHNS, restartAgent(n))...)
+}
+
+// freeBridgeEndpoint deletes the endpoint only where flanneld itself named it, and so makes it again.
+func freeBridgeEndpoint(n *state.NodeView, s state.Signal) []installer.Step {
+	if s.Kind != state.BridgeAttachFailed || s.Name == "" || n.OtherCNI {
+		upgrade := do("If flanneld logged this, use flannel v0.14 or later, which copes with an attached endpoint.")
+		return []installer.Step{upgrade, restartAgent(n)}
+	}
+	remove := do("Use flannel v0.14 or later, which copes with it. Or delete the endpoint; "+
+		"pods have no gateway until flanneld has made it again.").
+		PowerShell("Get-HnsEndpoint | Where-Object Name -eq %s | Remove-HnsEndpoint", s.Name)
+	return []installer.Step{remove, restartAgent(n)}
 }
 
 func checkBridgeEndpoint(p *Pass, n *state.NodeView) {
@@ -223,10 +242,11 @@ func checkBridgeEndpoint(p *Pass, n *state.NodeView) {
 	restart := n.Layout.RestartFlanneld(n.Name)
 	subnet := cmp.Or(n.Network.Subnet().Prefix, n.Subnet.Value)
 	name, want := cmp.Or(n.NetworkName.Value, "cbr0")+"_ep", cidr.Nth(subnet, 2)
-	setGateway := n.Layout.EditCNI(`use win-bridge, or give sdnbridge "optionalFlags": {"forceBridgeGateway": true}, which suits only subnets that begin at .0`)
+	setGateway := changePolicies(n, `use win-bridge, or give sdnbridge "optionalFlags": {"forceBridgeGateway": true}, `+
+		"which suits only subnets that begin at .0")
 	if e := n.Effective; e.Type == cniconf.SDNBridge && !n.CNI.Partial() && (!e.Plugin.ForceBridgeGateway || want.Is4() && want.As4()[3] != 2) {
 		p.Report("sdnbridge does not give pods the bridge endpoint %s as their gateway", name).
-			Cite(e.Plugin.Pos("optionalFlags"), "forceBridgeGateway is off, or the endpoint is not at .2").Repair(setGateway, recreatePods())
+			Cite(e.Plugin.Pos("optionalFlags"), "forceBridgeGateway is off, or the endpoint is not at .2").Repair(setGateway...)
 		return
 	}
 	if !p.Have(n.Network != nil && want.IsValid(), NeedNetworks) || !p.Have(n.HNS.Endpoints.Known(), NeedEndpoints) {
@@ -254,7 +274,7 @@ func checkBridgeEndpoint(p *Pass, n *state.NodeView) {
 	for _, e := range podEndpoints(n) {
 		if e.Gateway.Is4() && e.Gateway != want && subnet.Contains(e.Addr()) {
 			p.Report("pod %v has the gateway %v instead of the bridge endpoint %s (%v)", e.Addr(), e.Gateway, name, want).
-				Cite(e.Pos, "its gateway is %v", e.Gateway).Cite(endpoints.Items[i].Pos, "the bridge endpoint").Repair(setGateway, recreatePods())
+				Cite(e.Pos, "its gateway is %v", e.Gateway).Cite(endpoints.Items[i].Pos, "the bridge endpoint").Repair(setGateway...)
 			return
 		}
 	}
@@ -279,12 +299,16 @@ func checkCalls(p *Pass, n *state.NodeView) {
 			f.Repair(do("The usual cause is %s.", cause))
 		}
 		f.Repair(do("Collect the node's state and check it, to find the setting behind the request.").PowerShell("hnskit check --live"))
+		if s.Code == hnsmodel.ErrObjectExists {
+			f.About(aboutAddressUse)
+		}
 		switch s.Kind {
 		case state.NetworkCreateFailed:
 			f.About(aboutNetwork)
 		case state.SourceVIPRefused:
 			f.About(aboutProxy)
 		default:
+			f.About(aboutCNIFile)
 			// On host-gw, host-local's first address is the bridge endpoint's, so the first pod is refused once.
 			passing := []hnsmodel.Code{hnsmodel.ErrEndpointNotFound, hnsmodel.ErrNotFound, hnsmodel.ErrObjectExists, managerStopped, 2}
 			if s.Count < 3 && slices.Contains(passing, s.Code) {

@@ -8,6 +8,7 @@ import (
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/internal/words"
 	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
 
@@ -18,8 +19,8 @@ func peerRouteRules() []Rule {
 		Impact:  "Pods on this node cannot reach the peer's pods, or Services that they back.",
 		Doc: "flanneld discards the result of adding a route, so no log line tells of it. Peers that flanneld rightly passes over " +
 			"(another backend, a VNI below 4096, no MAC yet) are other rules' findings. A list that PowerShell cut proves nothing.",
-		CausedBy:      flanneldDown(HNSNetworkMissing, HNSNetworkStale, HostBuildUnsupported),
-		CausedThrough: []ID{CIDRLeaseConflict, HostPeerNotOnLink},
+		CausedBy:      flanneldDown(HNSNetworkMissing, HostBuildUnsupported),
+		CausedThrough: []ID{CIDRLeaseConflict, HostPeerNotOnLink, HNSNetworkStale},
 		Node:          checkPeerRoutesExist,
 	}, {
 		ID: HNSPeerRouteWrong, Severity: Error,
@@ -58,12 +59,15 @@ func checkPeerRoutesExist(p *Pass, n *state.NodeView) {
 	routes, peers, ok := routedPeers(p, n)
 	if !ok || !routes.Complete {
 		reportUnroutedBackends(p, n)
-		_ = ok && p.Have(false, NeedNetworks)
+		if ok {
+			p.Skip(NeedNetworks)
+		}
 		return
 	}
 	for _, peer := range peers {
 		if _, found := routes.To(peer.Subnet); !found && p.Have(n.Settled(peer.Changed), NeedFreshCapture) {
-			f := p.Report("there is no route to %v, the subnet of %v", peer.Subnet, peer).About(NodeSubject(peer.String())).
+			f := p.Report("there is no route to %v, the subnet of %v", peer.Subnet, peer).
+				About(NodeSubject(peer.String()), subnetSubject(source.At(peer.Subnet, peer.SubnetPos))).
 				Cite(peer.SubnetPos, "%v has %v", peer, peer.Subnet).Repair(n.Layout.RestartFlanneld(n.Name))
 			f.Cite(routes.Pos, "the node's routes to its peers")
 		}

@@ -2,13 +2,13 @@ package rules
 
 import (
 	"cmp"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/host"
+	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/words"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
@@ -26,8 +26,10 @@ func hostRules() []Rule {
 		ID: HostNodeIPMismatch, Severity: Error,
 		Summary: "The network's ManagementIP, flannel's public-ip and the CNI file's ProviderAddress disagree, or one is link-local.",
 		Impact:  "Packets leave with, or are sent to, an address that the node does not use for the overlay, so pods cannot reach other nodes.",
-		Doc:     "It follows a new DHCP lease, or a second adapter. A public-ip that an operator overwrote is not compared, and the Node's InternalIP may be another adapter's.",
-		Node:    checkNodeAddress,
+		Doc: "It follows a new DHCP lease, or a second adapter. The Node's InternalIP may be another adapter's. " +
+			"A public-ip is not compared if an operator chose it, by flag or annotation, or if it is the outside address of a host with a private one. " +
+			"One that lies on none of the host's networks may be NAT too, and is only a warning.",
+		Node: checkNodeAddress,
 	}, {
 		ID: HostNoDefaultRoute, Severity: Warning,
 		Summary: "The host has no default route.",
@@ -83,7 +85,7 @@ func checkInterface(p *Pass, n *state.NodeView) {
 	switch {
 	case len(logged) > 0 && logged[0].Kind == state.AdapterNeverReturned:
 		p.Report("the host's adapter did not come back with its address after the vSwitch was made").citeSignal(logged[0], "flanneld gives up").
-			Repair(do("Give the host a fixed address, and make the External network before flanneld starts."), n.Layout.RestartFlanneld(n.Name))
+			Repair(do("Give the host a fixed address, and make the External network before flanneld starts."), restartAgent(n))
 		return
 	case len(logged) > 0:
 		f = p.Report("the adapter%s is absent or has no IPv4 address", named(name))
@@ -93,7 +95,10 @@ func checkInterface(p *Pass, n *state.NodeView) {
 	case chosen.Value != "" && n.Host.Addresses.Complete && !slices.ContainsFunc(n.Host.Addresses.Items, hasAddress):
 		f = p.Report("the adapter %s is absent or has no IPv4 address", name).Cite(chosen.Pos, "InterfaceName").Cite(n.Host.Addresses.Pos, "the host's addresses")
 	default:
-		_ = p.Applies(!n.OtherCNI) && p.Have(n.Flanneld.Log.IsValid() || chosen.Known() && n.Host.Addresses.Complete, NeedFlanneldLog)
+		compared := chosen.Known() && n.Host.Addresses.Complete
+		if p.Applies(!n.OtherCNI) {
+			p.Have(n.Flanneld.Log.IsValid() || compared, NeedFlanneldLog)
+		}
 		return
 	}
 	for _, other := range adapterNames(n) {
@@ -102,71 +107,23 @@ func checkInterface(p *Pass, n *state.NodeView) {
 			f.Cite(other.Pos, "an adapter with a similar name")
 		}
 	}
-	f.Repair(do("Find the adapter that has the node's address.").PowerShell("Get-NetIPAddress -AddressFamily IPv4 | Format-Table InterfaceAlias, IPAddress"),
-		do("Name that adapter (InterfaceName, or flanneld's --iface). If its name ends in a number, remove the old vEthernet adapter and rename it, and run the script again."))
+	f.Repair(chooseAdapter(n)...)
 }
 
-type addressClaim struct {
-	who string
-	source.Fact[netip.Addr]
-}
-
-func addressClaims(n *state.NodeView) []addressClaim {
-	var claims []addressClaim
-	if n.Network != nil {
-		claims = append(claims, addressClaim{"the network's ManagementIP", source.At(n.Network.ManagementIP, n.Network.Pos)})
+func chooseAdapter(n *state.NodeView) []installer.Step {
+	find := do("Find the adapter that has the node's address.")
+	if n.OS == source.Linux {
+		return []installer.Step{find.Run("ip -brief address"), n.Layout.SetNodeAddress(), restartAgent(n)}
 	}
-	if o := n.Object; o != nil && !o.Lease.Overwritten && n.UsesFlannel {
-		claims = append(claims, addressClaim{"flannel's public-ip", o.Lease.PublicIP})
+	find = find.PowerShell("Get-NetIPAddress -AddressFamily IPv4 | Format-Table InterfaceAlias, IPAddress")
+	rename := do("If a number follows its name, an old vEthernet adapter holds the plain name: " +
+		"rename the old one, and give that name to the one in use (Rename-NetAdapter).")
+	joinFailed := (n.Join != nil || n.Layout.Family == installer.KubeCluster) && !n.Flanneld.Log.IsValid()
+	if joinFailed {
+		join := do("Set Cni.InterfaceName in KubeCluster.ps1's configuration to that adapter, and run the script again.")
+		return []installer.Step{find, rename, join}
 	}
-	claims = append(claims, addressClaim{"flanneld's interface", n.Flanneld.Address})
-	if n.CNI != nil && n.Effective.Schema != 0 {
-		claims = append(claims, addressClaim{"the CNI file's ProviderAddress", source.At(n.Effective.Policies.ProviderAddress, n.Effective.ProviderAddressPos())})
-	}
-	return slices.DeleteFunc(claims, func(c addressClaim) bool { return !c.Value.Is4() })
-}
-
-func checkNodeAddress(p *Pass, n *state.NodeView) {
-	if s, ok := p.signal(n.Signals); ok {
-		p.Report("no adapter has %v, which kubelet takes as the node's address", s.Addr).citeSignal(s, "kubelet says so").
-			Repair(do("Set kubelet's --node-ip to the node's present address, and give the host a fixed one."))
-		return
-	}
-	claims := addressClaims(n)
-	if !onWindows(p, n) || !p.Have(len(claims) > 0, NeedNetworks) {
-		return
-	}
-	first := claims[0]
-	_, held := n.Host.Holding(first.Value)
-	var f *Finding
-	switch {
-	case slices.ContainsFunc(claims, func(c addressClaim) bool { return c.Value != first.Value }):
-		var parts []string
-		for _, c := range claims {
-			parts = append(parts, c.who+" is "+c.Value.String())
-		}
-		f = p.Report("the node's address is given differently: %s", words.List(parts))
-	case first.Value.IsLinkLocalUnicast():
-		f = p.Report("%s is the link-local address %v, so the adapter got no address from DHCP", first.who, first.Value)
-	case n.Host.Addresses.Complete && !held && slices.ContainsFunc(n.Host.Addresses.Items, isHostAddress):
-		f = p.Report("%s is %v, which no adapter of the host has", first.who, first.Value).Cite(n.Host.Addresses.Pos, "the host's addresses")
-	default:
-		p.Have(len(claims) > 1 || held, NeedNodes)
-		return
-	}
-	for _, c := range claims {
-		f.Cite(c.Pos, "%s is %v", c.who, c.Value)
-	}
-	f.Repair(do("Give the host a fixed address, and pin flanneld to it with --iface."))
-	if _, held := n.Host.Holding(first.Value); n.Network != nil && (!held && n.Host.Addresses.Known() || len(claims) > 1 && claims[1].Value != first.Value && claims[1].who != "the CNI file's ProviderAddress") {
-		f.Repair(deleteNetwork(n.Network.Name))
-	}
-	f.Repair(n.Layout.RestartFlanneld(n.Name), do("Make sure that the CNI file's ProviderAddress, if it has one, is now that address."), recreatePods())
-}
-
-func isHostAddress(a host.Address) bool {
-	_, isPod := host.PodNetwork(a.Adapter)
-	return !isPod && a.Prefix.Addr().Is4() && !a.Prefix.Addr().IsLoopback()
+	return []installer.Step{find, rename, n.Layout.SetNodeAddress(), restartAgent(n)}
 }
 
 func checkDefaultRoute(p *Pass, n *state.NodeView) {

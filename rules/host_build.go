@@ -58,14 +58,14 @@ func checkBuildSupported(p *Pass, n *state.NodeView) {
 		return
 	}
 	build, version, overlay := n.Build.Value, n.HNS.Version, n.NetworkType == hnsmodel.Overlay
-	update := do("Install the latest cumulative update for Windows, and restart the node.")
+	update := do("Drain the node, install the latest cumulative update for Windows, and restart it.")
 	i := slices.IndexFunc(build.Defects(), func(d host.Defect) bool { return d.OverlayOnly })
 	problems := proxyProblems(n, kubeproxy.ErrUnsupported)
 	switch s, logged := p.signal(n.Signals); {
 	case overlay && i >= 0:
 		d := build.Defects()[i]
 		p.Report("build %v is too old for an overlay, which needs revision %d (%s)", build, d.Fixed, d.Update).Cite(n.Build.Pos, "the build").
-			Repair(do("Install %s or any later cumulative update, and restart the node.", d.Update))
+			Repair(do("Drain the node, install %s or any later cumulative update, and restart it.", d.Update))
 	case overlay && n.Build.Known() && build.Number < host.Server2019:
 		p.Report("build %v is too old for an overlay, which needs Windows Server 2019", build).Cite(n.Build.Pos, "the build").Repair(do("Use Windows Server 2019 or later."))
 	case overlay && version.Known() && !version.Value.Supports(hnsmodel.FeatureRemoteSubnet):
@@ -75,7 +75,10 @@ func checkBuildSupported(p *Pass, n *state.NodeView) {
 	case logged:
 		p.Report("this build's HNS lacks a feature that kube-proxy needs%s", because(s.Name)).citeSignal(s, "kube-proxy exits").Repair(update)
 	default:
-		_ = p.Have(build.Revision != 0 || build.Number > host.Server2019 || version.Known(), NeedBuild) && p.Have(i < 0 || n.NetworkType != "", NeedNetworks)
+		knowsEnough := build.Revision != 0 || build.Number > host.Server2019 || version.Known()
+		if p.Have(knowsEnough, NeedBuild) {
+			p.Have(i < 0 || n.NetworkType != "", NeedNetworks)
+		}
 	}
 }
 
@@ -89,8 +92,8 @@ func checkBuildDefects(p *Pass, n *state.NodeView) {
 			continue
 		}
 		p.Report("build %v has a known defect: %s", n.Build.Value, d.Symptom).Cite(n.Build.Pos, "revisions %d to %d have it; see %s", d.First, d.Fixed-1, d.Source).
-			Repair(do("Install %s or any later cumulative update.", d.Update),
-				do("Until then, set this value and restart the node.").
+			Repair(do("Drain the node, install %s or any later cumulative update, and restart it.", d.Update),
+				do("If it cannot be updated yet, set this value before the restart.").
 					PowerShell(`Set-ItemProperty HKLM:\SYSTEM\CurrentControlSet\Services\hns\State FwPerfImprovementChange -Type DWord -Value 0`))
 	}
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hnskit/hnskit/hnsmodel"
@@ -28,7 +29,7 @@ const (
 	NeedCNI           Need = `the node's CNI directory: Copy-Item -Recurse C:\etc\cni\net.d .`
 	NeedStore         Need = `host-local's reservations: Copy-Item -Recurse C:\var\lib\cni\networks .`
 	NeedSourceVIP     Need = `the saved source VIP: Get-Content C:\sourcevip\sourceVip.json`
-	NeedFlanneldLog   Need = "flanneld's log: kubectl logs -n kube-flannel POD"
+	NeedFlanneldLog   Need = "flanneld's log: kubectl get pods -A -o wide -l app=flannel; kubectl logs -n NAMESPACE POD"
 	NeedProxyLog      Need = "kube-proxy's log from its start: kubectl logs -n kube-system POD"
 	NeedAddresses     Need = "the host's addresses: Get-NetIPAddress"
 	NeedRoutes        Need = "the host's routes: Get-NetRoute"
@@ -36,7 +37,36 @@ const (
 	NeedBuild         Need = "the Windows build with its revision: cmd /c ver"
 	NeedNodeBundle    Need = "the node's own files, as they lie on its disk: hnskit collect"
 	NeedFreshCapture  Need = "a new capture, since objects changed around this one: hnskit collect"
+	NeedSmallerFile   Need = "a copy of the configuration file that is within the limits of size and depth: hnskit show PATH"
 )
+
+// on returns the need with a command for the paths and names that the node is seen to have.
+func (n Need) on(node *state.NodeView) Need {
+	if node == nil {
+		return n
+	}
+	layout, usual := node.Layout, installer.HostProcess.Layout()
+	var step installer.Step
+	moved := func(path, from installer.Path) bool {
+		return path != "" && !path.Equal(from) && node.OS != source.Linux
+	}
+	isLog := n == NeedFlanneldLog || n == NeedProxyLog
+	switch {
+	case n == NeedNetConf && moved(layout.NetConf, usual.NetConf):
+		step = step.PowerShell("Get-Content %s", layout.NetConf.String())
+	case n == NeedSubnetEnv && moved(layout.SubnetEnv, usual.SubnetEnv):
+		step = step.PowerShell("Get-Content %s", layout.SubnetEnv.String())
+	case n == NeedSourceVIP && moved(layout.SourceVIP, usual.SourceVIP):
+		step = step.PowerShell("Get-Content %s", layout.SourceVIP.String())
+	case n == NeedCNI && moved(layout.CNIFile.Dir(), usual.CNIFile.Dir()):
+		step = step.PowerShell("Copy-Item -Recurse %s .", layout.CNIFile.Dir().String())
+	case isLog && layout.Family != "" && !layout.Family.CopiesConfigMap(): // no pod runs the program
+		step.Command = "hnskit collect"
+	default:
+		return n
+	}
+	return Need(n.What() + ": " + step.Command)
+}
 
 // What returns the input's description.
 func (n Need) What() string {
@@ -63,10 +93,21 @@ func suspects(v *state.View) []installer.Step {
 	if mayBe(hnsmodel.Overlay) {
 		steps = append(steps,
 			installer.Do("UDP 4789 blocked between nodes. On a Linux node, watch while a Windows pod connects:").Run("sudo tcpdump -ni any udp port 4789"),
-			installer.Do("VXLAN checksum offload on vmxnet3. On the Linux nodes, try it off:").Run("sudo ethtool -K flannel.4096 tx-checksum-ip-generic off"))
+			installer.Do("VXLAN checksum offload on vmxnet3. On the Linux nodes, try it off on the VXLAN device:").
+				Run("sudo ethtool -K %s tx-checksum-ip-generic off", vxlanDevice(v)))
 	}
 	return append(steps,
 		installer.Do("MAC spoofing off in the hypervisor, or a cloud's source check on. On a Hyper-V host:").
 			PowerShell("Get-VMNetworkAdapter -VMName * | Select-Object VMName, MacAddressSpoofing"),
 		installer.Do("A path MTU below the adapters'. From the node, with a peer's address:").PowerShell("ping -f -l 1472 PEER"))
+}
+
+// vxlanDevice returns the name of flannel's device on the Linux nodes, or a placeholder.
+func vxlanDevice(v *state.View) string {
+	for _, peer := range v.Peers {
+		if v.UsesFlannel && peer.OS == source.Linux && peer.VNI != 0 {
+			return "flannel." + strconv.Itoa(peer.VNI)
+		}
+	}
+	return "DEVICE"
 }

@@ -2,9 +2,11 @@ package rules
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strings"
 
+	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/kubeproxy"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
@@ -31,23 +33,23 @@ func checkProxyConfig(p *Pass, n *state.NodeView) {
 	if !p.Applies(n.OS != source.Linux) {
 		return
 	}
-	restart := n.Layout.RestartProxy(n.Name)
 	s, logged := p.signal(n.Signals)
 	problems := proxyProblems(n, kubeproxy.ErrConfig)
 	switch {
 	// A log of unknown origin may be a Linux node's, where any mode is right.
 	case len(problems) > 0 && (n.OS == source.Windows || logged):
 		f := reportTogether(p, "kube-proxy cannot work with its settings", problems).About(aboutProxy)
-		fix := do("Correct the flag, or the same setting in kube-proxy's configuration file if it has one.")
+		change := "correct the setting that the evidence shows"
 		for _, note := range problems[0].Related {
 			f.Cite(note.Pos, "%s", note.Text)
-			fix = do("Put the setting in the file that --config names (sourceVip, networkName and enableDSR go under winkernel), or drop --config.")
+			change = "put the setting in the file that --config names " +
+				"(sourceVip, networkName and enableDSR go under winkernel), or drop --config"
 		}
-		p.corroborate(f, n.Signals, "kube-proxy refuses it").Repair(fix, restart)
+		p.corroborate(f, n.Signals, "kube-proxy refuses it").Repair(changeProxy(n, change)...)
 	case logged:
 		p.Report("kube-proxy cannot work with its settings%s", because(s.Detail)).About(aboutProxy).citeSignal(s, "kube-proxy refuses it").
-			Repair(do("Run kube-proxy with --proxy-mode=kernelspace, --network-name, and the feature gates that its version needs (WinOverlay before v1.20, WinDSR before v1.33). "+
-				"With --config, set these in the file."), restart)
+			Repair(changeProxy(n, "use --proxy-mode=kernelspace, --network-name, and the feature gates that the version needs "+
+				"(WinOverlay before v1.20, WinDSR before v1.33); with --config, set these in that file")...)
 	default:
 		p.Have(n.ProxySettings.Mode.Known(), NeedProxyLog)
 	}
@@ -57,30 +59,49 @@ func checkProxyNode(p *Pass, n *state.NodeView) {
 	if !onWindows(p, n) {
 		return
 	}
-	restart := n.Layout.RestartProxy(n.Name)
 	name, bind := n.ProxySettings.Hostname, n.ProxySettings.BindAddress
 	if name.Known() && name.Value == "" {
 		name = n.Host.Name
 	}
-	_, onAdapter := n.Host.Holding(bind.Value)
-	isNetworkAddress := n.Network != nil && n.Network.ManagementIP == bind.Value
 	o := n.Object
 	switch s, logged := p.signal(n.Signals); {
 	case o != nil && name.Value != "" && !strings.EqualFold(name.Value, o.Name):
 		f := p.Report("kube-proxy runs as %s, but the Node is named %s", strings.ToLower(name.Value), o.Name).About(aboutProxy).
 			Cite(name.Pos, "kube-proxy's host name").Cite(o.Pos, "the Node's name")
-		p.corroborate(f, n.Signals, "kube-proxy finds no such node").Repair(do("Start kube-proxy with --hostname-override=%s.", o.Name), restart)
-	case bind.Value.IsValid() && !bind.Value.IsLoopback() && !isNetworkAddress && !onAdapter &&
-		(n.Host.Addresses.Complete || o != nil && len(o.InternalIPs) > 0 && !slices.Contains(o.InternalIPs, bind.Value)) && n.Address.Value != bind.Value:
+		p.corroborate(f, n.Signals, "kube-proxy finds no such node").
+			Repair(changeProxy(n, "make --hostname-override the Node's name, here "+o.Name)...)
+	case isForeignAddress(n, bind.Value):
 		p.Report("kube-proxy takes %v as the node's address, but the node has %v", bind.Value, n.Address.Value).About(aboutProxy).
-			Cite(bind.Pos, "--bind-address").Cite(n.Address.Pos, "the node's address").Repair(do("Set --bind-address to %v, or leave it out.", n.Address.Value), restart)
+			Cite(bind.Pos, "--bind-address").Cite(n.Address.Pos, "the node's address").Repair(setProxyAddress(n)...)
 	case logged && s.Addr.IsValid() && !s.Addr.IsLoopback():
 		p.Report("no adapter has %v, which kube-proxy takes as the node's address", s.Addr).About(aboutProxy).citeSignal(s, "kube-proxy exits").
-			Repair(do("Set --bind-address, and kubelet's --node-ip, to the node's present address."), restart)
+			Repair(setProxyAddress(n)...).
+			Repair(do("If the Node's InternalIP is that address too, correct kubelet's node-ip and restart kubelet."))
 	case logged && (o == nil || s.Name == "" || !strings.EqualFold(s.Name, o.Name)):
 		p.Report("kube-proxy finds no Node named %s", cmp.Or(s.Name, name.Value, "after this host")).About(aboutProxy).citeSignal(s, "the look-up fails").
-			Repair(do("Start kube-proxy with --hostname-override set to the Node's name."), restart)
+			Repair(changeProxy(n, "make --hostname-override the Node's name")...)
 	default:
-		_ = p.Have(name.Value != "" || bind.Value.IsValid(), NeedProxyLog) && p.Have(o != nil, NeedNodes)
+		if p.Have(name.Value != "" || bind.Value.IsValid(), NeedProxyLog) {
+			p.Have(o != nil, NeedNodes)
+		}
 	}
+}
+
+// isForeignAddress reports whether addr is known not to be the node's.
+func isForeignAddress(n *state.NodeView, addr netip.Addr) bool {
+	_, onAdapter := n.Host.Holding(addr)
+	isNetworkAddress := n.Network != nil && n.Network.ManagementIP == addr
+	if !addr.IsValid() || addr.IsLoopback() || onAdapter || isNetworkAddress || addr == n.Address.Value {
+		return false
+	}
+	o := n.Object
+	nodeHasOthers := o != nil && len(o.InternalIPs) > 0 && !slices.Contains(o.InternalIPs, addr)
+	return n.Host.Addresses.Complete || nodeHasOthers
+}
+
+func setProxyAddress(n *state.NodeView) []installer.Step {
+	if n.Layout.Family == installer.RKE2 {
+		return []installer.Step{n.Layout.SetNodeAddress(), n.Layout.RestartProxy(n.Name)}
+	}
+	return changeProxy(n, "leave --bind-address out, or set it to the node's present address")
 }

@@ -129,6 +129,7 @@ func (p *Pass) ReportProblem(problem source.Problem) *Finding {
 // Skip records that the rule could not decide without these inputs.
 func (p *Pass) Skip(needs ...Need) {
 	for _, need := range needs {
+		need = need.on(p.node)
 		if !slices.Contains(p.needs, need) {
 			p.needs = append(p.needs, need)
 		}

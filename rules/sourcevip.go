@@ -78,7 +78,8 @@ func mayNeedVIP(p *Pass, n *state.NodeView) bool {
 
 func replaceVIP(n *state.NodeView, old netip.Addr) []installer.Step {
 	if n.OtherCNI {
-		return []installer.Step{do("Restart the CNI's agent on the node and then kube-proxy, which takes the VIP from the agent's host endpoint.")}
+		// kube-proxy takes the VIP from the agent's host endpoint. Under RKE2 both restarts are one.
+		return slices.Compact([]installer.Step{restartAgent(n), n.Layout.RestartProxy(n.Name)})
 	}
 	return n.Layout.ReplaceSourceVIP(n.Name, n.NetworkName.Value, old)
 }
@@ -113,8 +114,8 @@ func checkVIPSet(p *Pass, n *state.NodeView) {
 		p.corroborate(p.ReportProblem(problems[0]), n.Signals, "kube-proxy exits").Repair(fix...)
 	} else if s, ok := p.signal(n.Signals); ok {
 		p.Report("the network is an overlay, but kube-proxy has no source VIP").About(aboutProxy).citeSignal(s, "kube-proxy exits").Repair(fix...)
-	} else {
-		_ = p.Have(n.ProxySettings.SourceVIP.Known(), NeedProxyLog) && p.Have(n.NetworkType != "" || n.VIP.Known(), NeedNetworks)
+	} else if p.Have(n.ProxySettings.SourceVIP.Known(), NeedProxyLog) {
+		p.Have(n.NetworkType != "" || n.VIP.Known(), NeedNetworks)
 	}
 }
 
@@ -127,6 +128,8 @@ func checkVIPFile(p *Pass, n *state.NodeView) {
 	s, logged := p.signal(n.Signals)
 	var f *Finding
 	switch {
+	case saved != nil && isPastLimit(saved.Validate()):
+		p.Skip(NeedSmallerFile)
 	case saved != nil && saved.Validate() != nil:
 		problems := source.ProblemsOf(saved.Validate())
 		f = p.corroborate(reportTogether(p, "sourceVip.json gives no address", problems), n.Signals, "the launcher fails").Repair(fix...)
@@ -154,14 +157,17 @@ func checkVIPInSubnet(p *Pass, n *state.NodeView) {
 		if saved := n.SourceVIP.Content.VIP(); saved.Value == n.VIP.Value {
 			f.Cite(saved.Pos, "the source VIP is %v", saved.Value)
 		}
-		if p.corroborate(f, n.Signals, "HNS refuses it"); network.Prefix.Contains(n.VIP.Value) {
+		p.corroborate(f, n.Signals, "HNS refuses it")
+		if network.Prefix.Contains(n.VIP.Value) {
 			f.About(subnetSubject(source.At(network.Prefix, network.Pos)))
 		}
 	} else if s, ok := p.signal(n.Signals); ok && !hasVIPEndpoint(n) && !network.Prefix.Contains(n.VIP.Value) {
 		f = p.Report("HNS refuses kube-proxy's source VIP with %v: it is outside the node's current subnet", s.Code.String()).citeSignal(s, "HNS refuses it").
 			About(subnetSubject(source.At(network.Prefix, network.Pos)))
 	} else {
-		_ = !n.VIP.Known() || p.Have(n.Subnet.Known(), NeedNetworks)
+		if n.VIP.Known() {
+			p.Have(n.Subnet.Known(), NeedNetworks)
+		}
 		return
 	}
 	f.Repair(replaceVIP(n, n.VIP.Value)...)
@@ -179,8 +185,8 @@ func checkVIPUsable(p *Pass, n *state.NodeView) {
 	} else if logged && !hasVIPEndpoint(n) {
 		p.Report("HNS refuses kube-proxy's source VIP with %v: it is the subnet's network, gateway or broadcast address", s.Code.String()).
 			citeSignal(s, "HNS refuses it").Repair(replaceVIP(n, n.VIP.Value)...)
-	} else {
-		_ = !n.VIP.Known() || p.Have(n.Subnet.Known(), NeedNetworks)
+	} else if n.VIP.Known() {
+		p.Have(n.Subnet.Known(), NeedNetworks)
 	}
 }
 
@@ -193,13 +199,16 @@ func checkVIPFree(p *Pass, n *state.NodeView) {
 	} else if pod != nil && n.VIP.Known() {
 		f = p.Report("source VIP %v is also a pod's address", n.VIP.Value).Cite(n.VIP.Pos, "the source VIP")
 	} else {
-		_ = !n.VIP.Known() || p.Have(n.HNS.Endpoints.Known() || n.Cluster.Pods.Known() && n.Name != "", NeedEndpoints)
+		podsKnown := n.Cluster.Pods.Known() && n.Name != ""
+		if n.VIP.Known() {
+			p.Have(n.HNS.Endpoints.Known() || podsKnown, NeedEndpoints)
+		}
 		return
 	}
 	if pod != nil {
 		f.Cite(pod.IPPos, "pod %s has it", pod.Key())
 	}
-	f.About(AddrSubject(n.VIP.Value)).Repair(replaceVIP(n, netip.Addr{})...).Repair(deletePod(pod))
+	f.About(AddrSubject(n.VIP.Value)).Repair(replaceVIP(n, netip.Addr{})...).Repair(recreatePod(pod, n.VIP.Value))
 }
 
 func checkVIPReserved(p *Pass, n *state.NodeView) {
@@ -215,14 +224,17 @@ func checkVIPReserved(p *Pass, n *state.NodeView) {
 	}
 	problem, ok := vipProblem(p, n, sourcevip.ErrUnreserved, sourcevip.Node{Store: store})
 	if !ok {
-		_ = !n.VIP.Known() || p.Have(store != nil, NeedStore)
+		if n.VIP.Known() {
+			p.Have(store != nil, NeedStore)
+		}
 		return
 	}
-	f := p.ReportProblem(problem).Repair(replaceVIP(n, n.VIP.Value)...)
+	f := p.ReportProblem(problem).About(aboutAddressUse)
 	if elsewhere.Addr.IsValid() {
 		f.Cite(elsewhere.Pos, "it is reserved under another network's name, which pods do not use").
 			Repair(do("Make the launcher's request name the network %s, or upgrade it (RKE2 does from v1.29.4).", store.Network))
 	}
+	f.Repair(replaceVIP(n, n.VIP.Value)...)
 }
 
 func checkVIPsAgree(p *Pass, n *state.NodeView) {
@@ -232,7 +244,8 @@ func checkVIPsAgree(p *Pass, n *state.NodeView) {
 	var other source.Fact[netip.Addr]
 	who, compared := "", false
 	if saved := n.SourceVIP.Content.VIP(); saved.Known() && saved != n.VIP && n.Layout.Family != installer.RKE2 && !n.OtherCNI {
-		if compared = true; saved.Value != n.VIP.Value {
+		compared = true
+		if saved.Value != n.VIP.Value {
 			other, who = saved, "sourceVip.json has"
 		}
 	}
@@ -241,7 +254,8 @@ func checkVIPsAgree(p *Pass, n *state.NodeView) {
 		if !lb.SourceVIP.IsValid() || isNodeAddress {
 			continue
 		}
-		if compared = true; lb.SourceVIP != n.VIP.Value && !other.Known() {
+		compared = true
+		if lb.SourceVIP != n.VIP.Value && !other.Known() {
 			other, who = source.At(lb.SourceVIP, lb.Pos), "the load balancers have"
 		}
 	}

@@ -45,6 +45,9 @@ type NodeView struct {
 	FlannelNetwork source.Fact[string]
 	VNI            source.Fact[int]
 
+	// SubnetEnv is the Node's, unless that lies where the CNI plugin does not read it.
+	SubnetEnv File[flannelcfg.SubnetEnv]
+
 	// CNIDir is the directory that the runtime reads.
 	CNIDir File[cniconf.Dir]
 	// CNI is the cluster's CNI file, and Effective what it does.
@@ -84,6 +87,7 @@ func (v *View) NewNodeView(node *Node) *NodeView {
 	n.resolveNetwork()
 	n.resolveSubnet()
 	n.resolveVIP()
+	n.resolveSite()
 	n.index = sync.OnceValue(func() *hnsmodel.Index { return hnsmodel.NewIndex(&n.HNS) })
 	n.program = sync.OnceValue(func() *kubeproxy.Program { return n.ProgramFor(v.Services.Items, v.EndpointSlices.Items) })
 	n.peerRoutes = sync.OnceValue(n.gatherPeerRoutes)
@@ -230,31 +234,5 @@ func (n *NodeView) resolveOS() {
 	hasHNS := n.HNS.Networks.Known() || n.HNS.Endpoints.Known() || n.HNS.LoadBalancers.Known()
 	if hasHNS || namedPlugin || n.SourceVIP.Content != nil || n.Family != "" || n.Build.Known() || n.ProxySettings.SourceVIP.Value.IsValid() {
 		n.OS = cmp.Or(n.OS, source.Windows)
-	}
-}
-
-func (n *NodeView) resolveLayout() {
-	paths := []installer.Path{n.SourceVIP.Path, n.VIPRequest.Path, n.Flanneld.NetConfPath}
-	for _, c := range n.NetConfs {
-		paths = append(paths, c.Path)
-	}
-	var cniFile installer.Path
-	if n.CNI != nil && n.CNIDir.Path != "" {
-		cniFile = n.CNIDir.Path.Join(n.CNI.Name)
-	}
-	var family installer.Family
-	if n.OS == source.Windows {
-		family = cmp.Or(n.Family, installer.Detect(append(paths, cniFile)...))
-	}
-	vip := n.ProxySettings.SourceVIP.Value
-	if family == installer.HostProcess && n.Family == "" && n.Proxy.Config != nil && n.SourceVIP.Content == nil && vip.Is4() && vip.As4()[3] == 0 {
-		family = installer.Wins // its mark is a configuration file with a VIP that ends in .0
-	}
-	l := family.Layout()
-	l.CNIFile, l.SourceVIP = cmp.Or(cniFile, l.CNIFile), cmp.Or(n.SourceVIP.Path, l.SourceVIP)
-	l.NetConf = cmp.Or(n.Flanneld.NetConfPath, l.NetConf)
-	n.Layout = l
-	if n.Containerd != nil || family == installer.RKE2 || family == installer.HostProcess && n.SourceVIP.Content != nil {
-		n.Runtime = cmp.Or(n.Runtime, cniconf.Containerd)
 	}
 }

@@ -38,9 +38,15 @@ func isNAT(f *cniconf.File) bool { return f.Effective(nil).Type == cniconf.NAT |
 func isFlannel(f *cniconf.File) bool { return f.Effective(nil).Flannel }
 
 func (n *NodeView) resolveCNI() {
-	n.Effective = new(cniconf.File).Effective(nil)
+	n.pickCNIFile()
+	n.SubnetEnv = n.subnetEnvInUse()
+	n.Effective = cmp.Or(n.CNI, new(cniconf.File)).Effective(n.SubnetEnv.Content)
+}
+
+func (n *NodeView) pickCNIFile() {
 	dir, certain := n.pickCNIDir()
-	if n.CNIDir = dir; dir.Content == nil {
+	n.CNIDir = dir
+	if dir.Content == nil {
 		return
 	}
 	limit := 1
@@ -62,12 +68,14 @@ func (n *NodeView) resolveCNI() {
 	} else if i := slices.IndexFunc(files, isFlannel); i > 0 && n.runsNetwork(files[i].Network) && !n.runsNetwork(n.CNI.Network) && n.CNI.Effective(nil).Type != "" {
 		wanted = i
 	}
-	if wanted > 0 {
-		if n.CNI = files[wanted]; wanted >= len(dir.Content.Active(limit)) && certain && n.CNI.Name != "" {
-			n.Shadow = files[0]
-		}
+	if wanted <= 0 {
+		return
 	}
-	n.Effective = n.CNI.Effective(n.SubnetEnv.Content)
+	n.CNI = files[wanted]
+	isLoaded := wanted < len(dir.Content.Active(limit))
+	if !isLoaded && certain && n.CNI.Name != "" {
+		n.Shadow = files[0]
+	}
 }
 
 func (n *NodeView) runsNetwork(name string) bool {
@@ -155,7 +163,7 @@ func (n *NodeView) detectFlannel() {
 		return
 	}
 	fromPlugin := func(s Signal) bool { return s.Plugin == string(cniconf.Flannel) }
-	n.UsesFlannel = n.Flanneld.Log.IsValid() || n.Flanneld.VNI.Known() || slices.ContainsFunc(n.Signals, fromPlugin) || n.NetConf.Content != nil || n.SubnetEnv.Content != nil || n.SourceVIP.Content != nil ||
+	n.UsesFlannel = n.Flanneld.Log.IsValid() || n.Flanneld.VNI.Known() || slices.ContainsFunc(n.Signals, fromPlugin) || n.NetConf.Content != nil || n.Node.SubnetEnv.Content != nil || n.SourceVIP.Content != nil ||
 		slices.ContainsFunc(names, isFlannelName) || n.Object != nil && n.Object.Lease.Managed || n.Cluster.FlannelConfig != nil && !n.Cluster.FlannelConfig.Manifest
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hnskit/hnskit/cidr"
 	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/source"
 )
@@ -40,6 +41,9 @@ type View struct {
 	// HasWindows says that some node is known to run Windows.
 	HasWindows bool
 
+	linux       installer.Layout
+	windowsSite installer.Site
+
 	nodes  map[string]*kube.Node
 	byAddr map[netip.Addr]*kube.Node
 	leases cidr.Table[*kube.Node]
@@ -55,6 +59,7 @@ func (s *State) View() *View {
 	v.resolveSettings()
 	v.resolveRanges()
 	v.resolveDNS()
+	v.resolveSites()
 	for _, n := range s.Nodes {
 		v.Machines = append(v.Machines, v.NewNodeView(n))
 	}

@@ -20,11 +20,15 @@ func Example() {
 	//             node, while pod addresses work.
 	//   Fix       1. Delete the saved source VIP.
 	//                PS> Remove-Item -ErrorAction SilentlyContinue -LiteralPath 'C:\k\sourceVip.json', 'C:\k\sourceVipRequest.json'
-	//             2. Release the old source VIP's reservation (10.200.6.2). Deleting only the saved file
-	//                makes host-local refuse a new address.
+	//             2. Release the old source VIP's reservation (10.200.6.2). While it remains, host-local
+	//                may refuse a new address.
 	//                PS> Get-ChildItem 'C:\var\lib\cni\networks' -File -Recurse | Where-Object { (Get-Content $_.FullName -TotalCount 1) -in 'dummy', 'kube-proxy' } | Remove-Item
-	//             3. Restart kube-proxy: stop its process or service, and run C:\k\start.ps1 again.
-	//             4. If kube-proxy is a service, put the new address in its --source-vip.
+	//             3. Reserve a new address. If kube-proxy is a service, put it in --source-vip (nssm edit
+	//                kube-proxy).
+	//                PS> Set-Location C:\k; Import-Module .\helper.psm1, .\hns.psm1; GetSourceVip -NetworkName 'vxlan0'; Get-Content sourceVip.json
+	//             4. Restart kube-proxy; unless it is a service, it then runs in this window. Do not run
+	//                start.ps1 for this: it removes every container and the pod network.
+	//                PS> if (Get-Service kube-proxy -ErrorAction Ignore) { Restart-Service kube-proxy } else { Stop-Process -Name kube-proxy -Force -ErrorAction Ignore; Set-Location C:\k; .\start-kubeproxy.ps1 -NetworkMode 'overlay' -NetworkName 'vxlan0' -clusterCIDR '10.200.0.0/16' }
 	//   Symptoms  proxy/no-load-balancers on win-1: HNS has no load balancer, although there are Services
 	//             such as default/kubernetes (172.30.0.1:443/TCP)
 	//

@@ -1,0 +1,265 @@
+package installer
+
+import (
+	"cmp"
+	"net/netip"
+	"path"
+	"strings"
+
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/source"
+)
+
+// This file knows where each family takes a value from. Most files on a node
+// are copies that the next start overwrites, so an edit goes to their source.
+
+const rke2Config Path = "etc/rancher/rke2/config.yaml"
+
+const (
+	windowsConfigMap = "kube-flannel-windows-cfg"
+
+	sharedByNodes = "Every Windows node shares this, so take a node's own name or address from a variable."
+	rejoinWarning = "Drain the node first: KubeCluster.ps1 -Reset removes every container, the pod network and the Node."
+)
+
+// findDaemonSet gives the step a command that lists flannel's DaemonSets.
+func (l Layout) findDaemonSet(step Step) Step {
+	if l.Site.Namespace == "" {
+		return step.Run("kubectl get daemonset -A -l app=flannel")
+	}
+	return step.Run("kubectl get daemonset -n %s", l.Site.Namespace)
+}
+
+// editDaemonSet gives the step a command that opens flanneld's DaemonSet, or finds it.
+func (l Layout) editDaemonSet(step Step) Step {
+	if l.Site.DaemonSet == "" {
+		return l.findDaemonSet(step)
+	}
+	return step.Run("kubectl edit daemonset -n %s %s", l.Site.Namespace, l.Site.DaemonSet)
+}
+
+// editConfigMap gives the step a command that opens one of flannel's ConfigMaps, or finds it.
+func (l Layout) editConfigMap(step Step, name string) Step {
+	if l.Site.Namespace == "" || name == "" {
+		return step.Run("kubectl get configmap -A -l app=flannel")
+	}
+	return step.Run("kubectl edit configmap -n %s %s", l.Site.Namespace, name)
+}
+
+// EditNetConf returns the step that makes a lasting change to net-conf.json.
+// It takes effect when flanneld restarts.
+func (l Layout) EditNetConf(change string) Step {
+	if l.Site.OS == source.Linux {
+		return l.editLinuxNetConf(change)
+	}
+	switch l.Family {
+	case HostProcess, Wins:
+		step := Do("In net-conf.json of flannel's ConfigMap, which the Linux nodes read too "+
+			"and which is copied to %v at each start: %s.", l.NetConf, change)
+		return l.editConfigMap(step, l.Site.ConfigMap)
+	case RKE2:
+		return Do("RKE2 writes %v at each start, from the servers' cluster-cidr and a fixed backend "+
+			"(vxlan, VNI 4096, port 4789), so do not edit it. The restart should make this change: %s.", l.NetConf, change)
+	case SDN:
+		return Do(`The installer's next full start copies C:\k\net-conf.json over %v and then writes the first anew, `+
+			"so keep its -ClusterCIDR and -NetworkMode right too. In both files: %s.", l.NetConf, change)
+	case KubeCluster:
+		return Do("In %v: %s.", l.NetConf, change)
+	}
+	return Do("In %v, or in flannel's ConfigMap if a DaemonSet copies the file from there: %s.", l.NetConf, change)
+}
+
+func (l Layout) editLinuxNetConf(change string) Step {
+	if l.Family == RKE2 {
+		return Do("RKE2's chart writes the Linux nodes' net-conf.json from the servers' cluster-cidr and from "+
+			"flannel.backend, flannel.vni and flannel.backendPort in the HelmChartConfig rke2-flannel. "+
+			"Through those: %s.", change).Run("kubectl get helmchartconfig -n kube-system rke2-flannel -o yaml")
+	}
+	step := Do("In net-conf.json of flannel's ConfigMap, and in the manifest or chart that it comes from: %s.", change)
+	return l.editConfigMap(step, l.Site.ConfigMap)
+}
+
+// RewritesCNI reports whether each start of flanneld writes the CNI file anew.
+func (l Layout) RewritesCNI() bool {
+	ownName := path.Base(string(l.Family.Layout().CNIFile))
+	isOwnFile := strings.EqualFold(path.Base(string(l.CNIFile)), ownName)
+	return isOwnFile && (l.Family.CopiesConfigMap() || l.Family == RKE2)
+}
+
+// EditCNI returns the step that makes a lasting change to the CNI file. If
+// [Layout.RewritesCNI] holds, it takes effect when flanneld restarts.
+func (l Layout) EditCNI(change string) Step {
+	switch {
+	case l.RewritesCNI() && l.Family == RKE2:
+		return Do("RKE2 writes %v at each start from a built-in template, so do not edit it. "+
+			"The restart should make this change; if it does not, upgrade RKE2: %s.", l.CNIFile, change)
+	case l.RewritesCNI():
+		template := "cni-conf-containerd.json"
+		if l.Family == Wins && l.Site.Runtime == cniconf.Docker {
+			template = "cni-conf.json"
+		}
+		step := Do("Each start writes %v from %s in the ConfigMap %s, and fills in the policies by their order. "+
+			"There, unless it is so already: %s.", l.CNIFile, template, windowsConfigMap, change)
+		return l.editConfigMap(step, windowsConfigMap)
+	case l.Family == SDN:
+		return Do("The installer's next full start writes %v anew, so keep its parameters right too. "+
+			"In the file: %s.", l.CNIFile, change)
+	case l.Family != "":
+		return Do("In %v: %s.", l.CNIFile, change)
+	}
+	return Do("In the CNI file, or in its template if an installer writes it at each start: %s.", change)
+}
+
+// SetCNIRanges is [Layout.EditCNI] for the pod and service ranges in policies that
+// the file already has. Some families take those from elsewhere than their template.
+func (l Layout) SetCNIRanges(change string) Step {
+	if !l.RewritesCNI() {
+		return l.EditCNI(change)
+	}
+	switch l.Family {
+	case HostProcess:
+		return l.editDaemonSet(Do("Each start writes %v with SERVICE_SUBNET of the Windows flannel DaemonSet, "+
+			"which is preset to 10.96.0.0/12, and with Network of net-conf.json. Through those: %s.", l.CNIFile, change))
+	case Wins:
+		return Do("Each start writes %v with serviceSubnet and podSubnet of kubeadm's ConfigMap. Through those: %s.",
+			l.CNIFile, change).Run("kubectl edit configmap -n kube-system kubeadm-config")
+	default:
+		return Do("RKE2 writes %v at each start with the servers' service-cidr and cluster-cidr, "+
+			"which must be the ranges in use. The restart should then make this change: %s.", l.CNIFile, change)
+	}
+}
+
+// EditFlanneld returns the step that makes a lasting change to flanneld's
+// arguments or environment. It takes effect when flanneld restarts.
+func (l Layout) EditFlanneld(change string) Step {
+	switch l.Family {
+	case HostProcess:
+		return l.editDaemonSet(Do("In the env of the Windows flannel DaemonSet: %s. %s", change, sharedByNodes))
+	case Wins:
+		step := Do("In run.ps1 of the ConfigMap %s: %s. %s", windowsConfigMap, change, sharedByNodes)
+		return l.editConfigMap(step, windowsConfigMap)
+	case RKE2:
+		return Do("RKE2 takes no settings for flanneld: it derives them from node-name, node-ip and server in %v. "+
+			"Check those.", rke2Config)
+	case KubeCluster:
+		return Do("flanneld's settings are compiled into its service, so reset the node and join it again "+
+			"in order to %s. %s", change, rejoinWarning)
+	case SDN:
+		return Do("In flanneld's service (nssm edit flanneld), or where you start it: %s.", change)
+	}
+	return Do("Where flanneld is started: %s.", change)
+}
+
+// SetAPIServer returns the step that tells flanneld where the API server is.
+func (l Layout) SetAPIServer() Step {
+	const change = "to the control plane's own address"
+	switch l.Family {
+	case Wins:
+		return Do("Set the server in kubeconfig.conf of the ConfigMap kube-proxy, which flanneld uses too, %s.", change)
+	case RKE2:
+		return Do("Set server in %v %s; flanneld goes through RKE2's local load balancer.", rke2Config, change)
+	case SDN, KubeCluster:
+		return Do("Set the server in the file that flanneld's --kubeconfig-file names %s.", change)
+	default:
+		return l.editDaemonSet(Do("Set KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT on flanneld's DaemonSet, "+
+			"or the server in its kubeconfig if it has one, %s.", change))
+	}
+}
+
+// SetNodeAddress returns the step that chooses the adapter for the pod
+// network. It takes effect when flanneld restarts.
+func (l Layout) SetNodeAddress() Step {
+	switch l.Family {
+	case HostProcess:
+		return Do("The DaemonSet's script uses the adapter of the first default route, and has no setting for another. " +
+			"Make sure that this is the adapter that the other nodes reach.").
+			PowerShell("Get-NetRoute -DestinationPrefix 0.0.0.0/0")
+	case Wins:
+		return l.EditFlanneld("name the adapter that the other nodes reach in setup.exe's --interface and flanneld's --iface")
+	case RKE2:
+		return Do("Set node-ip in %v to the address at which the other nodes reach this one.", rke2Config)
+	case KubeCluster:
+		return Do("The address is compiled into flanneld's service. Give the host that address again; or else set "+
+			"Cni.InterfaceName in KubeCluster.ps1's configuration, reset the node and join it again. %s", rejoinWarning)
+	case SDN:
+		return l.EditFlanneld("set --iface, and the installer's -ManagementIP, to the address that the other nodes reach")
+	}
+	return l.EditFlanneld("set --iface to the adapter that the other nodes reach")
+}
+
+// EditProxy returns the step that makes a lasting change to kube-proxy's
+// arguments. It takes effect when kube-proxy restarts.
+func (l Layout) EditProxy(change string) Step {
+	switch l.Family {
+	case HostProcess:
+		return Do("kube-proxy's DaemonSet sets its network and host name through KUBE_NETWORK and NODE_NAME; "+
+			"the other flags are in its image's script. Through those: %s. %s", change, sharedByNodes).
+			Run("kubectl get daemonset -A -l k8s-app=kube-proxy")
+	case Wins:
+		return Do("In run-script.ps1 of the ConfigMap kube-proxy-windows, which writes %v at each start: %s. %s",
+			l.ProxyConfig, change, sharedByNodes).
+			Run("kubectl get configmap -A --field-selector metadata.name=kube-proxy-windows")
+	case RKE2:
+		return Do("RKE2 sets kube-proxy's network, source VIP and address (from node-ip) itself, "+
+			"unless kube-proxy-arg in %v overrides them. There: %s.", rke2Config, change)
+	case KubeCluster:
+		return Do("In the command line of the service KubeProxy, which sc.exe config sets as binPath: %s.", change).
+			PowerShell("sc.exe qc KubeProxy")
+	case SDN:
+		return Do(`In kube-proxy's service (nssm edit kube-proxy), or else in C:\k\start-kubeproxy.ps1: %s.`, change)
+	}
+	return Do("Where kube-proxy is started, or in its --config file if it has one: %s.", change)
+}
+
+// SetClusterDNS returns the step that gives kubelet the DNS Service's address,
+// which may be zero if it is unknown. It takes effect when kubelet restarts.
+func (l Layout) SetClusterDNS(dns netip.Addr) Step {
+	to := "the DNS Service's address"
+	if dns.IsValid() {
+		to += ", " + dns.String()
+	}
+	switch l.Family {
+	case HostProcess, Wins:
+		return Do(`Set clusterDNS in C:\var\lib\kubelet\config.yaml, and in the ConfigMap kubelet-config `+
+			"from which kubeadm writes that file, to %s.", to)
+	case RKE2:
+		return Do("Remove any cluster-dns under kubelet-arg in %v, and set cluster-dns on the RKE2 servers to %s.",
+			rke2Config, to)
+	case KubeCluster:
+		return Do("Set --cluster-dns in the command line of the service kubelet to %s.", to).PowerShell("sc.exe qc kubelet")
+	case SDN:
+		return Do("Set --cluster-dns in kubelet's service (nssm edit kubelet), or else -KubeDnsServiceIP, to %s.", to)
+	}
+	return Do("Set kubelet's clusterDNS (--cluster-dns) to %s.", to)
+}
+
+// SetCNIConfDir returns the steps that make the runtime read the directory that holds the CNI file.
+func (l Layout) SetCNIConfDir() []Step {
+	return l.setRuntimeDir("conf_dir", "--cni-conf-dir", "the CNI file")
+}
+
+// SetCNIBinDir returns the steps that make the runtime read the directory that holds the plugins.
+func (l Layout) SetCNIBinDir() []Step {
+	return l.setRuntimeDir("bin_dir", "--cni-bin-dir", "the plugins")
+}
+
+func (l Layout) setRuntimeDir(key, flag, content string) []Step {
+	if l.Family == RKE2 {
+		edit := Do("RKE2 installs %s and writes containerd's config.toml at each start. "+
+			"If a template beside that file sets %s, take the setting out.", content, key)
+		return []Step{edit, restartRKE2()}
+	}
+	if cmp.Or(l.Site.Runtime, l.Runtime) == cniconf.Docker {
+		edit := Do("If another directory holds %s, name that one in kubelet's %s.", content, flag)
+		return []Step{edit, l.RestartKubelet()}
+	}
+	edit := Do("If another directory holds %s, name that one as %s in containerd's config.toml.", content, key)
+	restart := Do("Restart containerd after that edit: it reads config.toml only when it starts.")
+	switch l.Site.OS {
+	case source.Linux:
+		restart = restart.Run("sudo systemctl restart containerd")
+	case source.Windows:
+		restart = restart.PowerShell("Restart-Service containerd -Force") // kubelet's service depends on it
+	}
+	return []Step{edit, restart}
+}

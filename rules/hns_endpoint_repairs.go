@@ -1,0 +1,74 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/state"
+)
+
+// isHostEndpoint reports whether a CNI's agent made the endpoint for the host, as with cbr0_ep and Calico_ep.
+func isHostEndpoint(e *hnsmodel.Endpoint) bool {
+	return strings.HasSuffix(strings.ToLower(e.Name), "_ep")
+}
+
+// mayHoldVIP reports whether Services may depend on the endpoint for their source address.
+func mayHoldVIP(n *state.NodeView, e *hnsmodel.Endpoint) bool {
+	if n.VIP.Known() && e.Holds(n.VIP.Value) {
+		return true
+	}
+	isSource := func(lb *hnsmodel.LoadBalancer) bool { return lb.SourceVIP.IsValid() && e.Holds(lb.SourceVIP) }
+	if slices.ContainsFunc(n.HNS.LoadBalancers.Items, isSource) {
+		return true
+	}
+	// An unknown VIP can be any address of the node's own overlay subnet that is no pod's.
+	isOwnAddress := n.Network.Subnet().Prefix.Contains(e.Addr())
+	return !n.VIP.Known() && n.NetworkType == hnsmodel.Overlay && isOwnAddress && n.LocalEndpoint(e.Addr()) == nil
+}
+
+// isNeededByNode reports whether more than one pod depends on the endpoint, so that it must never be deleted.
+func isNeededByNode(n *state.NodeView, e *hnsmodel.Endpoint) bool {
+	return !e.IsPod() && (isHostEndpoint(e) || mayHoldVIP(n, e))
+}
+
+// removeEndpoint gets rid of a wrong endpoint through whatever made it. pod is its pod, or nil.
+func removeEndpoint(n *state.NodeView, e *hnsmodel.Endpoint, pod *kube.Pod) []installer.Step {
+	switch {
+	case e.IsPod():
+		return []installer.Step{recreatePod(pod, e.Addr())}
+	case isHostEndpoint(e):
+		return []installer.Step{restartAgent(n)}
+	case mayHoldVIP(n, e):
+		return replaceVIP(n, e.Addr())
+	}
+	remove := do("Delete the endpoint.").
+		PowerShell("Get-HnsEndpoint | Where-Object ID -eq %s | Remove-HnsEndpoint", string(e.ID))
+	if e.Remote {
+		// kube-proxy remembers the endpoint, and its load balancers may name it.
+		return []installer.Step{remove, n.Layout.RestartProxy(n.Name)}
+	}
+	remove.Text = "Find out what made the endpoint, and delete it if nothing uses it."
+	return []installer.Step{remove}
+}
+
+// givesWay picks which of two endpoints with one address has to go.
+func givesWay(n *state.NodeView, a, b *hnsmodel.Endpoint) *hnsmodel.Endpoint {
+	cost := func(e *hnsmodel.Endpoint) int {
+		switch {
+		case isNeededByNode(n, e):
+			return 3
+		case e.IsPod():
+			return 2
+		case !e.Remote:
+			return 1
+		}
+		return 0
+	}
+	if cost(a) < cost(b) {
+		return a
+	}
+	return b
+}

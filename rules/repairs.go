@@ -1,0 +1,149 @@
+package rules
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+// This file holds the repairs that several rules share. Each edit comes with
+// the restart that it needs, and each destructive step with its precaution.
+
+// restartAgent restarts the program that makes the pod network.
+func restartAgent(n *state.NodeView) installer.Step {
+	if n.OtherCNI && n.Layout.Family != installer.RKE2 {
+		return do("Restart the CNI's agent on this node.")
+	}
+	return n.Layout.RestartFlanneld(n.Name)
+}
+
+func changeNetConf(n *state.NodeView, change string) []installer.Step {
+	if n.OS == source.Linux {
+		return changeLinuxNetConf(n.Cluster, change)
+	}
+	steps := []installer.Step{n.Layout.EditNetConf(change), restartAgent(n)}
+	if n.Layout.Family.CopiesConfigMap() {
+		steps = append(steps, n.Cluster.LinuxLayout().RestartFlanneld(""))
+	}
+	return steps
+}
+
+func changeLinuxNetConf(v *state.View, change string) []installer.Step {
+	linux := v.LinuxLayout()
+	return []installer.Step{linux.EditNetConf(change), linux.RestartFlanneld("")}
+}
+
+// changeSharedNetConf changes the ConfigMap, which some Windows nodes copy.
+func changeSharedNetConf(v *state.View, change string) []installer.Step {
+	steps := changeLinuxNetConf(v, change)
+	if v.HasWindows {
+		steps = append(steps, do("Restart flanneld on the Windows nodes. "+
+			"Where no DaemonSet copies the ConfigMap, first check the node's own net-conf.json."))
+	}
+	return steps
+}
+
+func changeCNI(n *state.NodeView, change string) []installer.Step {
+	return withCNIRewrite(n, n.Layout.EditCNI(change))
+}
+
+// withCNIRewrite follows an edit with the restart that carries it into the CNI file, if one is needed.
+func withCNIRewrite(n *state.NodeView, edit installer.Step) []installer.Step {
+	if n.Layout.RewritesCNI() {
+		return []installer.Step{edit, restartAgent(n)}
+	}
+	return []installer.Step{edit}
+}
+
+func changeProxy(n *state.NodeView, change string) []installer.Step {
+	return []installer.Step{n.Layout.EditProxy(change), n.Layout.RestartProxy(n.Name)}
+}
+
+// pathOn writes a path as the node's system does.
+func pathOn(n *state.NodeView, path installer.Path) string {
+	if n.OS == source.Linux {
+		return "/" + string(path)
+	}
+	return path.String()
+}
+
+// saveAsASCII is for a file that nothing overwrites. path is empty if it is unknown.
+func saveAsASCII(n *state.NodeView, path installer.Path) installer.Step {
+	if path == "" || n.OS == source.Linux {
+		return do("Save the file on the node, or what an installer copies it from, as plain ASCII " +
+			"with nothing around its content.")
+	}
+	const command = "(Get-Content -LiteralPath %s) | Set-Content -LiteralPath %s -Encoding ascii"
+	return do("Save %v as plain ASCII, with nothing around its content; "+
+		"in Windows PowerShell, > and Out-File write UTF-16.", path).PowerShell(command, path.String(), path.String())
+}
+
+// listPods shows the pods that a field selector picks, with their controllers.
+func listPods(step installer.Step, selector string) installer.Step {
+	return step.Run("kubectl get pods -A --field-selector %s -o "+
+		"'custom-columns=NAMESPACE:.metadata.namespace,NAME:.metadata.name,OWNER:.metadata.ownerReferences[*].kind'", selector)
+}
+
+const unlessBare = "a ReplicaSet, StatefulSet or DaemonSet owns; of any other, save the manifest first and create it again."
+
+// recreatePods replaces the pods of the named node, whose name may be unknown.
+func recreatePods(node string) installer.Step {
+	step := do("A change reaches new pods only. Delete the node's pods that " + unlessBare)
+	if node == "" {
+		return step
+	}
+	return listPods(step, "spec.nodeName="+node)
+}
+
+// recreatePod replaces the pod that holds addr. pod is nil if it is unknown.
+// It deletes a pod only if a controller is known to make it again.
+func recreatePod(pod *kube.Pod, addr netip.Addr) installer.Step {
+	unsure := do("Replace the pod. Simply delete only a pod that " + unlessBare)
+	switch {
+	case pod == nil && !addr.IsValid():
+		return unsure
+	case pod == nil:
+		return listPods(unsure, "status.podIP="+addr.String())
+	case pod.Owner == kube.OwnerUnknown || pod.Namespace == "":
+		return listPods(unsure, "metadata.name="+pod.Name)
+	}
+	switch pod.Owner {
+	case kube.OwnerReplicaSet, kube.OwnerStatefulSet, kube.OwnerDaemonSet, "ReplicationController":
+		return do("Delete the pod; its %s makes it again.", pod.Owner).
+			Run("kubectl delete pod -n %s %s", pod.Namespace, pod.Name)
+	case kube.OwnerNode:
+		return do("This is a static pod. On the node, move its manifest out of kubelet's directory and back.")
+	case kube.OwnerNone:
+		return do("No controller makes this pod again. Save its manifest, and replace it from that when its work allows.").
+			Run("kubectl get pod -n %s %s -o yaml", pod.Namespace, pod.Name)
+	default:
+		return do("The pod's owner, of kind %s, may take its loss as a failure and make no other. "+
+			"Run its work again through that owner.", pod.Owner).Run("kubectl describe pod -n %s %s", pod.Namespace, pod.Name)
+	}
+}
+
+// whileDrained wraps steps that cut off the node's pods.
+func whileDrained(node string, steps ...installer.Step) []installer.Step {
+	drain := do("Drain the node, since its pods are about to lose their network. " +
+		"kubectl refuses while a pod has no controller: save that pod's manifest before you remove it.")
+	uncordon := do("Let pods onto the node again, and delete the DaemonSet pods that were on the old network.")
+	if node != "" {
+		drain = drain.Run("kubectl drain %s --ignore-daemonsets", node)
+		uncordon = uncordon.Run("kubectl uncordon %s", node)
+	}
+	return slices.Concat([]installer.Step{drain}, steps, []installer.Step{uncordon})
+}
+
+func deleteNetwork(name string) installer.Step {
+	return do("Delete the network. The host's connection drops for a moment.").
+		PowerShell("Get-HnsNetwork | Where-Object Name -eq %s | Remove-HnsNetwork", name)
+}
+
+// rebuildNetwork is for a difference that flanneld does not notice, so that it would keep the network.
+func rebuildNetwork(n *state.NodeView, name string) []installer.Step {
+	return whileDrained(n.Name, deleteNetwork(name), restartAgent(n))
+}
