@@ -1,74 +1,41 @@
 // Package redact removes secrets from text that is printed or collected.
+//
+// It hides what follows a telling name, the user part of a URL, private keys,
+// and words that look like generated tokens. Where a secret's end is in doubt,
+// it hides too much. Lines keep their number, JSON stays valid, and the time
+// taken is linear in the text.
 package redact
 
-import (
-	"regexp"
-	"slices"
-	"strings"
-	"sync"
-)
+import "strings"
 
 // Mark stands where a secret was.
 const Mark = "[redacted]"
 
-const (
-	secretWords = `passw|passphrase|token|secret|credential|psk|api[-_]?key|access[-_]?key|account[-_]?key|private[-_]?key|certificate-key|key-data`
-	secretName  = `(?:` + secretWords + `)[\w.-]*`
-	// A secret follows its name and a sign, or a flag and a space.
-	assigned = `(?:` + secretName + `\\?["']?\s*[=:]\s*|(?:^|[\s\["'])--?[\w.-]*` + secretName + `\\?["']?[ ,]+)`
-)
-
-// pattern hides all of a match but its first and second groups. It is tried
-// only on lines that hold one of its hints, in lower case.
-type pattern struct {
-	hints []string
-	re    func() *regexp.Regexp
+// Text returns what someone else wrote, such as a log or a file, without its secrets.
+func Text(text string) string {
+	text = hidePrivateKeys(text)
+	text = hideUserParts(text)
+	text = hideNamed(text, anyForm)
+	return hideTokens(text)
 }
 
-func hide(expression string, hints ...string) pattern {
-	return pattern{hints: hints, re: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })}
+// Line is [Text] for a quotation: the result is one line, with single spaces.
+func Line(text string) string {
+	return strings.Join(strings.Fields(Text(text)), " ")
 }
 
-var secretHints = []string{"passw", "passphrase", "token", "secret", "credential", "psk", "key"}
-
-var patterns = []pattern{
-	hide(`(-----BEGIN [A-Z ]*PRIVATE KEY-----).+?(-----END [A-Z ]*PRIVATE KEY-----|$)`, "private key"),
-	hide(`(?i)(\b(?:bearer|basic) +)[\w.~+/=-]{8,}`, "bearer", "basic"),
-	// Quotes stay, so that a JSON file is still valid.
-	hide(`(?i)(`+assigned+`\\")(?:[^\\]|\\[^"])+(\\"|$)`, secretHints...),
-	hide(`(?i)(`+assigned+`")(?:[^"\\]|\\.)+("|$)`, secretHints...),
-	hide(`(?i)(`+assigned+`')[^']+('|$)`, secretHints...),
-	hide(`(?i)(`+secretName+`\s*[=:]\s*|(?:^|[\s\["'])--?[\w.-]*`+secretName+` +)[^\s"'\\{\[-](?:[^\s"\\]|\\[^\s"])*`, secretHints...),
-	hide(`(://[^/\s:@]+:)[^\s/]+(@)`, "@"),
-	hide(`()(?:K10[0-9a-f]{64}::\S+|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`, "k10", "eyj"),
-	hide(`()\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, "kubeadm", "join", "bootstrap"),
-}
-
-// Line returns one line of text without passwords, tokens and keys.
-func Line(line string) string {
-	// flanneld prints its flags without quotes, so the password may hold spaces or be empty.
-	const flanneld, next = "etcdPassword:", " version:"
-	if before, rest, ok := strings.Cut(line, flanneld); ok {
-		end := strings.LastIndex(rest, next)
-		switch {
-		case end < 0:
-			return Line(before) + flanneld + Mark
-		case end == 0:
-			return Line(before) + flanneld + Line(rest)
-		}
-		return Line(before) + flanneld + Mark + Line(rest[end:])
-	}
-	lower := strings.ToLower(line)
-	for _, p := range patterns {
-		if slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			line = p.re().ReplaceAllString(line, "${1}"+Mark+"${2}")
-		}
-	}
-	return line
+// Message is [Text] for a sentence or command of hnskit's own, which may quote
+// its input. Where "token: ..." and "create token ..." are only words, they stay.
+func Message(text string) string {
+	text = hidePrivateKeys(text)
+	text = hideUserParts(text)
+	text = hideNamed(text, assignments)
+	return hideTokens(text)
 }
 
 // Shorten cuts the middle out of text that is longer than limit bytes; a log
-// line names its program first and its reason last.
+// line names its program first and its reason last. Redact first, since the cut
+// may part a secret from its name.
 func Shorten(text string, limit int) string {
 	if len(text) > limit {
 		text = text[:limit/2] + " … " + text[len(text)-limit/2:]
@@ -76,21 +43,37 @@ func Shorten(text string, limit int) string {
 	return strings.ToValidUTF8(text, "?")
 }
 
-// Text is [Line] for several lines, and also hides a private key that spans them.
-func Text(text string) string {
-	var clean strings.Builder
-	inKey := false
-	for line := range strings.Lines(text) {
-		body := strings.TrimRight(line, "\r\n")
-		if inKey = inKey && keyLine().MatchString(body); inKey {
-			clean.WriteString(Mark)
-		} else {
-			clean.WriteString(Line(body))
-			inKey = strings.Contains(body, "-----BEGIN ") && strings.HasSuffix(body, "PRIVATE KEY-----")
-		}
-		clean.WriteString(line[len(body):])
-	}
-	return clean.String()
+// editor copies a text from left to right, replacing parts of it.
+type editor struct {
+	text string
+	out  strings.Builder
+	// done is how much of text has been copied or replaced.
+	done int
 }
 
-var keyLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\s)[A-Za-z0-9+/=]+$`) })
+func (e *editor) replace(start, end int, with string) {
+	start = max(start, e.done)
+	if start >= end {
+		return
+	}
+	e.out.WriteString(e.text[e.done:start])
+	e.out.WriteString(with)
+	e.done = end
+}
+
+// hide puts a Mark on each line between start and end, and keeps the space around it.
+func (e *editor) hide(start, end int) {
+	for line := range strings.Lines(e.text[start:max(start, end)]) {
+		first := start + indent(line)
+		e.replace(first, start+len(strings.TrimRight(line, " \t\r\n")), Mark)
+		start += len(line)
+	}
+}
+
+func (e *editor) result() string {
+	if e.done == 0 {
+		return e.text
+	}
+	e.out.WriteString(e.text[e.done:])
+	return e.out.String()
+}

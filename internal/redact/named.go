@@ -1,0 +1,290 @@
+package redact
+
+import (
+	"net/netip"
+	"strings"
+)
+
+// forms says which ways of giving a name its value count.
+type forms int
+
+const (
+	// assignments are name=value and JSON's members.
+	assignments forms = iota
+	// anyForm adds "name: value", "name value" and the rest.
+	anyForm
+)
+
+// namer hides the values of telling names. Its methods return the place at which to go on.
+type namer struct {
+	editor
+	forms forms
+	// firstQuote is the first place after which a quote may close a string.
+	firstQuote int
+}
+
+// name is a name and its place in the text.
+type name struct {
+	text       string
+	start, end int
+	meaning    meaning
+}
+
+func hideNamed(text string, forms forms) string {
+	n := &namer{editor: editor{text: text}, forms: forms, firstQuote: until(text, 0, `"`)}
+	for at := 0; at < len(text); {
+		start, end := nextName(text, at)
+		at = max(end, n.after(n.read(start, end)))
+	}
+	return n.result()
+}
+
+// nameFollows matches the rest of {"value": "x", "name": "NAME"}.
+var nameFollows = lazy(`(?i)^\\*"?\s*:\s*(?:\\*"[^"]*"|\S+)[\s,]+\\*"?(?:name|key)\\*"?\s*:\s*\\*"?([\w.-]+)`)
+
+func (n *namer) read(start, end int) name {
+	text := n.text[start:end]
+	isEscape := byteAt(n.text, start-1) == '\\' && isAnyAt(text, 0, "nrt")
+	if isEscape && text != "" && meaningOf(text[1:]) != nothing {
+		text = text[1:]
+	}
+	found := name{text: text, start: end - len(text), end: end, meaning: meaningOf(text)}
+	switch {
+	case n.isParameter(found) && !isListOption(text):
+		found.meaning = secret
+	case strings.EqualFold(text, "value"):
+		if later := nameFollows().FindStringSubmatch(ahead(n.text, end)); later != nil && meaningOf(later[1]) == secret {
+			found.meaning = secret
+		}
+	}
+	return found
+}
+
+// isParameter reports whether a name is one of a URL's query.
+func (n *namer) isParameter(name name) bool {
+	return isAnyAt(n.text, name.start-1, "?&") && byteAt(n.text, name.end) == '='
+}
+
+// isPathElement reports whether a name ends a file's path or an object's
+// "namespace/name". An annotation's "example.com/name" is neither.
+func (n *namer) isPathElement(name name) bool {
+	before := behind(n.text, name.start)
+	if !isAnyAt(n.text, name.start-1, `/\`) {
+		return false
+	}
+	parent := before[strings.LastIndexAny(before, spaces+`"'=[{(,`)+1 : len(before)-1]
+	isDomain := strings.Contains(parent, ".") && !strings.ContainsAny(parent, `/\`)
+	return parent != "" && !isDomain
+}
+
+// valueFollows matches what stands between the two halves of {"name": "NAME", "value": "x"}, in any notation.
+var valueFollows = lazy(`(?i)^\\*["']?[\s,;]+\\*["']?(?:value\\*["']?\s*[:=]|-value |REG_\w+ ) *`)
+
+// after hides what a name gives away.
+func (n *namer) after(name name) int {
+	switch {
+	case name.meaning == nothing:
+		return n.gluedFlag(name)
+	case name.meaning == dump:
+		return n.dump(name)
+	case name.meaning == command:
+		return n.arguments(name)
+	}
+	closed := quoteEnd(n.text, name.end)
+	sign := skip(n.text, closed, blanks)
+	switch {
+	case n.isParameter(name):
+		return n.word(sign + 1)
+	case isAnyAt(n.text, sign, "=") || strings.HasPrefix(n.text[sign:], ":="):
+		return n.assigned(name, sign)
+	case n.isPathElement(name):
+		return name.end
+	case isAnyAt(n.text, sign, ":") && closed > name.end:
+		return n.member(name, skip(n.text, sign+1, spaces))
+	case n.forms == assignments:
+		return name.end
+	case isAnyAt(n.text, sign, ":"):
+		return n.labelled(name, sign+1)
+	}
+	return n.unsigned(name, closed)
+}
+
+// assigned hides the value of name=value, and of its spellings with ":=", "=>" and spaces.
+func (n *namer) assigned(name name, sign int) int {
+	start := sign + len("=")
+	if strings.HasPrefix(n.text[sign:], ":=") || strings.HasPrefix(n.text[sign:], "=> ") {
+		start++
+	}
+	isEmpty := sign == name.end && isAnyAt(n.text, start, blanks) && startsField(n.text, start+1)
+	switch {
+	case isEmpty:
+		return start
+	case n.forms == assignments && quoteEnd(n.text, start) == start:
+		return n.word(start)
+	}
+	return n.value(name, skip(n.text, start, blanks), atField)
+}
+
+// labelled hides the value of "name: value" and of Go's {Name:value}.
+func (n *namer) labelled(name name, start int) int {
+	if name.text == "etcdPassword" { // flanneld prints it without quotes, so only the next name shows an empty one
+		end := lineEnd(n.text, start)
+		if next := strings.LastIndex(n.text[start:end], " version:"); next >= 0 {
+			end = start + next
+		}
+		n.hide(start, end)
+		return end
+	}
+	if isAnyAt(n.text, start, blanks) {
+		return n.value(name, skip(n.text, start, blanks), atSentence)
+	}
+	return n.value(name, start, atField)
+}
+
+// unsigned hides a value that no sign joins to its name. closed is past any quote after the name.
+func (n *namer) unsigned(name name, closed int) int {
+	if between := valueFollows().FindString(ahead(n.text, name.end)); between != "" {
+		return n.member(name, name.end+len(between))
+	}
+	isSetting := name.text[0] == '-' || isVariable(name.text)
+	next := skip(n.text, closed, blanks)
+	switch {
+	case byteAt(n.text, name.start-1) == '<' && byteAt(n.text, name.end) != '/':
+		return n.element(name)
+	case byteAt(n.text, name.end) == '(' && strings.HasSuffix(name.text, "Credential"):
+		return n.value(name, name.end, atField)
+	case isSetting && closed > name.end && isAnyAt(n.text, next, ","): // a list of arguments
+		return n.argument(name, skip(n.text, next+1, spaces))
+	case next == closed:
+		return name.end
+	case isSetting:
+		return n.argument(name, next)
+	case closed > name.end:
+		return name.end
+	case next > closed+1 || n.text[closed] == '\t': // a table's column
+		return n.argument(name, next)
+	}
+	return n.inSentence(name, next)
+}
+
+// element hides the text of an XML element.
+func (n *namer) element(name name) int {
+	tag := strings.IndexByte(ahead(n.text, name.end), '>')
+	if tag < 0 {
+		return name.end
+	}
+	start := name.end + tag + 1
+	end := start
+	for !isAnyAt(n.text, end, "\r\n") && !strings.HasPrefix(n.text[end:], "</") {
+		end++
+	}
+	if end == start && isAnyAt(n.text, end, "\r\n") {
+		end = indentedEnd(n.text, end, indent(n.text[lineStart(n.text, name.start):]))
+	}
+	n.hide(start, end)
+	return end
+}
+
+// argument hides a flag's or a variable's value, unless another flag shows that it has none.
+func (n *namer) argument(name name, start int) int {
+	if startsFlag(n.text, quoteEnd(n.text, start)) || isAddress(firstWord(n.text, start)) {
+		return start
+	}
+	return n.value(name, start, atField)
+}
+
+// gluedFlag hides the password of -pPASSWORD.
+func (n *namer) gluedFlag(name name) int {
+	value, ok := strings.CutPrefix(name.text, "-p")
+	isGlued := ok && value != strings.ToLower(value) || ok && strings.ContainsAny(value, "0123456789")
+	if !isGlued || n.forms == assignments || !isAnyAt(n.text, name.start-1, blanks+`"[`) {
+		return name.end
+	}
+	return n.word(name.start + len("-p"))
+}
+
+var linkingWords = lazy(`^(?:(?:is|was|of|to|set|value):? +)+`)
+
+// inSentence hides the word after a name, if a sentence would not go on with it.
+func (n *namer) inSentence(name name, start int) int {
+	start += len(linkingWords().FindString(ahead(n.text, start)))
+	word := firstWord(n.text, start)
+	lower := strings.ToLower(name.text)
+	mayBeAnyWord := strings.HasSuffix(lower, "password") || lower == "passphrase" || name.text == "Bearer"
+	switch {
+	case quoteEnd(n.text, start) > start:
+		return n.value(name, start, atField)
+	case isAddress(word), startsFlag(n.text, start), meaningOf(strings.TrimRight(word, ":,")) != nothing:
+		return start
+	case isPlainWord(word) && !mayBeAnyWord, startsField(n.text, start), isFilePath(word):
+		return start
+	}
+	return n.word(start)
+}
+
+// dump hides a list or map of a workload's settings.
+func (n *namer) dump(name name) int {
+	closed := quoteEnd(n.text, name.end)
+	start := closed
+	if isAnyAt(n.text, closed, ":=") {
+		start = skip(n.text, closed+1, blanks)
+	}
+	isFlanneld := strings.HasSuffix(behind(n.text, name.start), "Flanneld ") // RKE2 prints the node's name so
+	switch {
+	case n.forms == assignments, isFlanneld:
+		return name.end
+	case closed > name.end && start > closed && isAnyAt(n.text, start, "[{"):
+		return n.stringsIn(start)
+	}
+	opener := start + len(goType().FindString(ahead(n.text, start)))
+	if !isAnyAt(n.text, opener, "[{") {
+		return name.end
+	}
+	end := groupEnd(n.text, opener)
+	n.hide(start, end)
+	return end
+}
+
+// goType matches what Go prints before the bracket of a slice or a map.
+var goType = lazy(`^(?:(?:\[\]|map\[string\])\*?[\w.]+|map)`)
+
+var (
+	netAccount = lazy(`(?i)^ +user? `)
+	pipedText  = lazy(`(?:"[^"\n]*"|'[^'\n]*') *\| *$`)
+)
+
+// arguments hides all that a command is given.
+func (n *namer) arguments(name name) int {
+	isNet := strings.HasPrefix(strings.ToLower(name.text), "net")
+	if n.forms == assignments || isNet && !netAccount().MatchString(ahead(n.text, name.end)) {
+		return name.end
+	}
+	if piped := pipedText().FindString(behind(n.text, name.start)); piped != "" {
+		start, end, _ := quoted(n.text, name.start-len(piped))
+		n.hide(start, end)
+	}
+	isPowerShellError := strings.HasPrefix(n.text[name.end:], " : ")
+	if isPowerShellError || !isAnyAt(n.text, name.end, blanks) {
+		return name.end
+	}
+	end := lineEnd(n.text, name.end)
+	n.hide(name.end, end)
+	return end
+}
+
+func firstWord(text string, at int) string {
+	text = ahead(text, at)
+	return text[:until(text, 0, spaces)]
+}
+
+// isAddress reports whether a word is an IP address, with or without a port or a mask.
+func isAddress(word string) bool {
+	word, _, _ = strings.Cut(strings.Trim(word, `(),;."`), "/")
+	_, addrErr := netip.ParseAddr(word)
+	_, portErr := netip.ParseAddrPort(word)
+	return addrErr == nil || portErr == nil
+}
+
+var filePath = lazy(`^(?:[A-Za-z]:[\\/]|/[a-z]+/)`)
+
+func isFilePath(word string) bool { return filePath().MatchString(word) }
