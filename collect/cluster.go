@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hnskit/hnskit/internal/bundle"
+	"github.com/hnskit/hnskit/internal/excerpt"
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/source"
 )
@@ -124,7 +125,7 @@ func (c *collector) podLogs(ctx context.Context, k Cluster, nodes []*kube.Node, 
 		started := c.begin("log of %s", pod.Key())
 		var log []byte
 		err := k.call(ctx, func(r io.Reader) (err error) {
-			log, err = excerptLog(r)
+			log, err = excerpt.Log(r)
 			return err
 		}, "logs", "--namespace="+pod.Namespace, "pod/"+pod.Name)
 		if err != nil {

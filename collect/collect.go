@@ -3,7 +3,8 @@
 //
 // It only reads, and it takes by allow-list, because people attach bundles to
 // public reports: no Secret, kubeconfig or token, and of Kubernetes objects only
-// the fields that package kube has. Passwords and tokens in logs and
+// the fields that package kube has. Of kubelet's, containerd's and RKE2's logs it
+// takes only the lines that bear on networking. Passwords and tokens in logs and
 // configuration files are redacted. Node names, addresses, and the names of pods
 // and Services remain.
 package collect
@@ -105,5 +106,6 @@ func (c *collector) add(name string, data []byte, at time.Time) {
 }
 
 func (c *collector) fail(what string, err error) {
-	c.manifest.Failed = append(c.manifest.Failed, bundle.Failure{What: what, Reason: redact.Shorten(redact.Text(err.Error()), 400)})
+	reason := redact.Shorten(redact.Text(err.Error()), 400)
+	c.manifest.Failed = append(c.manifest.Failed, bundle.Failure{What: redact.Message(what), Reason: reason})
 }

@@ -367,7 +367,7 @@ func TestPlantedSecretsStayOut(t *testing.T) {
 	w.outputs["get events "] = plant(`{"items": [{"kind": "Event", "reason": "FailedCreatePodSandBox", "message": "pull https://me:SECRET@registry.example/"}], "kind": "List"}`)
 	w.outputs["kubectl logs"] = plant("I0105 09:00:00.000000 1 main.go:1] CLI flags config: {etcdPassword:SECRET version:false}\n")
 	w.outputs["Win32_Process"] = strings.TrimSpace(w.outputs["Win32_Process"]) + plant(" --master=SECRET\nflanneld.exe flanneld --etcd-password SECRET\nkubelet.exe kubelet --token=SECRET\n")
-	w.outputs["Get-WinEvent"] = plant("Running rke2 agent --token SECRET\n")
+	w.outputs["Get-WinEvent"] = plant("time=\"2026-01-05T09:00:00Z\" Starting rke2 agent --token SECRET\n")
 	w.errors["servicecidrs"] = errors.New(plant("proxy https://me:SECRET@proxy.example failed"))
 	w.write("ProgramData/Kubernetes/.kubeclusterconfig", utf16(join, unicode.UseBOM))
 	w.write("ProgramData/Kubernetes/Kubeclustervxlan.json", plant(join))
@@ -391,26 +391,6 @@ func TestPlantedSecretsStayOut(t *testing.T) {
 		assert.NotEmpty(t, r.files[name], name)
 	}
 	assert.Equal(t, "UTF-16", source.ByteOrderMark([]byte(r.files[onNode+"k/net-conf.json"])), "the encoding may be the fault")
-}
-
-func TestLogKeepsLastStartAndTail(t *testing.T) {
-	w := newWorld(hnstest.NewCluster())
-	var log strings.Builder
-	for _, run := range []string{"old", "new"} {
-		fmt.Fprintf(&log, "I0105 09:00:00.000000 1 flags.go:64] FLAG: --log-file=%q\n", run)
-		for i := range 3000 {
-			fmt.Fprintf(&log, "%s %d\n", run, i)
-		}
-	}
-	w.disk["k/kube-proxy.log"] = &fstest.MapFile{Data: []byte(log.String() + strings.Repeat("x", 100_000)), ModTime: time.Unix(2, 0)}
-	w.disk["k/kube-proxy.rotated.log"] = &fstest.MapFile{Data: []byte("earlier"), ModTime: time.Unix(1, 0)}
-	r := w.collect(t)
-	lines := strings.Split(strings.TrimSpace(r.files["nodes/win-1/logs/k-kube-proxy.log"]), "\n")
-	require.Len(t, lines, 2001)
-	assert.Contains(t, lines[0], `--log-file="new"`)
-	assert.Equal(t, []string{"new 998", "[lines left out]", "new 2001"}, lines[999:1002])
-	assert.Len(t, lines[2000], 8<<10)
-	assert.NotContains(t, r.files, "nodes/win-1/logs/k-kube-proxy.rotated.log")
 }
 
 func TestNodeNameStaysOneDirectory(t *testing.T) {

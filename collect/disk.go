@@ -3,11 +3,9 @@ package collect
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"testing/fstest"
 
@@ -20,14 +18,6 @@ import (
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/source"
 )
-
-// logFiles are where the installers that do not use pods keep their logs, as globs.
-var logFiles = []string{
-	"var/lib/rancher/rke2/agent/logs/flanneld.log", "var/lib/rancher/rke2/agent/logs/kube-proxy.log",
-	"ProgramData/Kubernetes/logs/flanneld/flanneldsvc.log", "ProgramData/Kubernetes/logs/kube-proxy/*.INFO.*",
-	"k/kube-proxy*.log", "k/kubeproxy*.log", "k/flanneld*.log", "k/kube-proxy.exe.*.INFO.*",
-	"var/log/pods/*_kube-flannel-*/*/*.log", "var/log/pods/*_kube-proxy-*/*/*.log",
-}
 
 func (m *machine) disk() {
 	m.begin("configuration files")
@@ -73,7 +63,7 @@ func (m *machine) inUse(setting string) installer.Path {
 }
 
 func (m *machine) installerFiles() {
-	files := []installer.Path{installer.SubnetEnv, m.inUse(m.running.netConf), "k/net-conf.json"}
+	files := []installer.Path{installer.SubnetEnv, m.inUse(m.running.subnetFile), m.inUse(m.running.netConf), "k/net-conf.json"}
 	for _, family := range installer.Families() {
 		l := family.Layout()
 		files = append(files, l.NetConf, l.SourceVIP, l.Request())
@@ -192,51 +182,6 @@ func joinConfigFields(data []byte) ([]byte, error) {
 	return c.Marshal(), nil
 }
 
-// containerd copies only the CNI settings: the rest may hold a registry's password.
-// The config is nil if there is no file; known is false if there is one that cannot be read.
-func (m *machine) containerd() (config *cniconf.RuntimeConfig, known bool) {
-	for _, p := range []installer.Path{installer.RKE2.Layout().Root.Join("agent/etc/containerd/config.toml"), installer.ContainerdConfig} {
-		found := m.copyFile(p, func(data []byte) (_ []byte, err error) {
-			if config, err = cniconf.ParseRuntimeConfig("the file", data); err != nil {
-				return nil, errors.New("it is not valid TOML")
-			}
-			var dirs []string
-			for _, dir := range config.BinDirs {
-				dirs = append(dirs, strconv.Quote(dir))
-			}
-			return fmt.Appendf(nil, "[plugins.\"io.containerd.cri.v1.runtime\".cni]\n  conf_dir = %q\n  bin_dirs = [%s]\n  max_conf_num = %d\n",
-				config.ConfDir, strings.Join(dirs, ", "), config.MaxFiles), nil
-		})
-		if found || m.exists(p) {
-			return config, found
-		}
-	}
-	return nil, true
-}
-
-// listPlugins lists all of the directories or none, since a check takes the list as whole.
-func (m *machine) listPlugins(dirs []string) {
-	names := []string{}
-	for _, setting := range dirs {
-		dir, ok := onDisk(setting)
-		if !ok {
-			m.fail(setting, errElsewhere)
-			return
-		}
-		entries, err := fs.ReadDir(m.Disk, string(dir))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			m.fail(m.inBundle(dir), err)
-			return
-		}
-		for _, e := range entries {
-			if strings.HasSuffix(strings.ToLower(e.Name()), ".exe") {
-				names = append(names, e.Name())
-			}
-		}
-	}
-	m.manifest.Plugins = map[string][]string{m.Name: names}
-}
-
 // copyDir takes a directory whole or not at all: a part would misstate what its reader sees.
 func (m *machine) copyDir(dir installer.Path, wanted func(name string) bool) {
 	entries, err := fs.ReadDir(m.Disk, string(dir))
@@ -275,36 +220,4 @@ func (m *machine) copyStores() {
 			m.copyDir(installer.Stores.Join(network.Name()), cniconf.IsReservation)
 		}
 	}
-}
-
-// logs takes the newest file of each pattern; the others are earlier runs.
-func (m *machine) logs() {
-	for _, pattern := range logFiles {
-		var newest fs.FileInfo
-		var name string
-		matches, _ := fs.Glob(m.Disk, pattern) // the patterns are valid
-		for _, match := range matches {
-			if info, err := fs.Stat(m.Disk, match); err == nil && info.Mode().IsRegular() && (newest == nil || !info.ModTime().Before(newest.ModTime())) {
-				newest, name = info, match
-			}
-		}
-		if newest == nil {
-			continue
-		}
-		started := m.begin("%s", name)
-		if log, err := readLog(m.Disk, name); err != nil {
-			m.fail(name, err)
-		} else {
-			m.put("logs/"+path.Base(path.Dir(name))+"-"+strings.TrimSuffix(path.Base(name), ".log")+".log", log, started)
-		}
-	}
-}
-
-func readLog(disk fs.FS, name string) (_ []byte, err error) {
-	file, err := disk.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	return excerptLog(file)
 }

@@ -2,7 +2,6 @@ package collect
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,9 +19,7 @@ import (
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/bundle"
-	"github.com/hnskit/hnskit/internal/cmdline"
 	"github.com/hnskit/hnskit/internal/redact"
-	"github.com/hnskit/hnskit/kubeproxy"
 	"github.com/hnskit/hnskit/source"
 )
 
@@ -77,26 +74,11 @@ func hostCommands() map[string][]string {
 	}
 }
 
-func processCommand() []string {
-	return powerShell("Get-CimInstance Win32_Process | Where-Object Name -in 'kube-proxy.exe', 'flanneld.exe', 'kubelet.exe' | " +
-		"ForEach-Object { $_.Name + ' ' + $_.CommandLine }")
-}
-
-// eventLogCommand takes each event's own text, since Message is empty unless a message file is registered.
-func eventLogCommand() []string {
-	return powerShell("Get-WinEvent -FilterHashtable @{LogName = 'Application'; ProviderName = 'rke2'} -MaxEvents 5000 | Sort-Object RecordId | " +
-		`ForEach-Object { 'time={0}{1:s}Z{0} {2}' -f [char]34, $_.TimeCreated.ToUniversalTime(), $_.Properties[0].Value }`)
-}
-
 // machine collects one node.
 type machine struct {
 	*collector
 	Node
-	// running is what the running programs' command lines say.
-	running struct {
-		lines                []string
-		netConf, proxyConfig string
-	}
+	running programs
 }
 
 func (c *collector) node(ctx context.Context, n Node) {
@@ -122,6 +104,7 @@ func (c *collector) node(ctx context.Context, n Node) {
 	}
 	if n.Run != nil {
 		m.host(ctx)
+		m.eventLog(ctx)
 	}
 }
 
@@ -142,53 +125,6 @@ func (m *machine) output(ctx context.Context, command []string) ([]byte, error) 
 		return err
 	}, command[0], command[1:]...)
 	return out.Bytes(), err
-}
-
-// processes keeps only the flags that bear on networking.
-func (m *machine) processes(ctx context.Context) {
-	m.begin("running programs")
-	out, err := m.output(ctx, processCommand())
-	if err != nil {
-		m.fail("the running programs' command lines", err)
-		return
-	}
-	for line := range strings.Lines(string(out)) {
-		program, commandLine, _ := strings.Cut(strings.TrimSpace(line), " ")
-		args := cmdline.Split(commandLine)
-		flags := maps.Collect(cmdline.Flags(args, func(string) bool { return false }))
-		switch program = strings.ToLower(program); {
-		case program == "":
-		case len(args) == 0: // Windows hides those of other users
-			m.fail(program+"'s command line", errors.New("it is hidden; run as an administrator to include it"))
-		case program == "kubelet.exe":
-			m.Name = cmp.Or(strings.ToLower(flags["hostname-override"]), m.Name)
-		case program == "flanneld.exe":
-			m.running.netConf = flags["net-config-path"]
-			kept := []string{"--net-config-path=" + cmp.Or(m.running.netConf, "/"+string(installer.HostProcess.Layout().NetConf))}
-			for _, name := range []string{"iface", "iface-regex", "iface-can-reach", "public-ip", "subnet-file"} {
-				if flags[name] != "" {
-					kept = append(kept, "--"+name+"="+flags[name])
-				}
-			}
-			m.keepCommand(program, kept)
-		case program == "kube-proxy.exe":
-			m.running.proxyConfig = flags["config"]
-			m.keepCommand(program, kubeproxy.ParseArgs(args, source.Pos{}).Args())
-		}
-	}
-}
-
-// keepCommand takes flags in the form --name=value.
-func (m *machine) keepCommand(line string, flags []string) {
-	for _, flag := range flags {
-		if name, value, _ := strings.Cut(flag, "="); strings.Contains(value, " ") {
-			flag = name + `="` + value + `"`
-		}
-		line += " " + flag
-	}
-	if len(flags) > 0 {
-		m.running.lines = append(m.running.lines, redact.Line(line))
-	}
 }
 
 // capture gives up on an HNS that hangs. Its calls cannot be interrupted, so the last may be left running.
@@ -237,17 +173,4 @@ func (m *machine) host(ctx context.Context) {
 			m.put("host/"+name, []byte(redact.Text(string(out))), started)
 		}
 	}
-	if m.Disk == nil || !m.exists(installer.RKE2.Layout().Root) {
-		return
-	}
-	started := m.begin("RKE2's event log")
-	out, err := m.output(ctx, eventLogCommand())
-	if err == nil {
-		out, err = excerptLog(bytes.NewReader(out))
-	}
-	if err != nil {
-		m.fail("RKE2's event log", err)
-		return
-	}
-	m.put("logs/rke2.log", out, started)
 }

@@ -47,7 +47,7 @@ func TestScriptsParse(t *testing.T) {
 	var counts strings.Builder
 	require.NoError(t, pwsh(t.Context(), &counts, `Get-Content -LiteralPath $env:SCRIPTS | ForEach-Object {
 		$errors = $null; [void][Management.Automation.Language.Parser]::ParseInput($_, [ref]$null, [ref]$errors); $errors.Count }`))
-	assert.Equal(t, strings.Fields("1 0 0 0 0 0 0 0"), strings.Fields(counts.String()))
+	assert.Equal(t, strings.Fields("1 0 0 0 0 0 0 0 0"), strings.Fields(counts.String()))
 }
 
 // TestScriptsOutputLoads runs the scripts with stand-ins for Windows' own
@@ -64,7 +64,9 @@ func TestScriptsOutputLoads(t *testing.T) {
 	r := w.collect(t)
 	assert.Equal(t, []string{"flanneld.exe's command line", "host/netadapter.txt"}, r.failed())
 	assert.Empty(t, r.report.Causes())
-	assert.Equal(t, "time=\"2026-01-05T09:00:00Z\" first\ntime=\"2026-01-05T09:00:00Z\" second", strings.TrimSpace(r.files["nodes/win-1/logs/rke2.log"]))
+	assert.Equal(t, `time="2026-01-05T09:00:00Z" Starting rke2 agent
+time="2026-01-05T09:00:00Z" [lines left out]
+`, r.files["nodes/win-1/logs/rke2.log"])
 
 	require.Len(t, r.state.Nodes, 1)
 	n := r.state.Nodes[0]

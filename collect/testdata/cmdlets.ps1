@@ -18,7 +18,12 @@ function Get-NetRoute {
 
 function Get-ItemProperty { [pscustomobject]@{ CurrentBuild = '20348'; UBR = 2849; FwPerfImprovementChange = 1 } }
 
-function Get-CimInstance {
+function Get-CimInstance($Class) {
+    if ($Class -eq 'Win32_Service') {
+        [pscustomobject]@{ Name = 'app'; PathName = 'containerd.exe --config C:\app.toml' }
+        [pscustomobject]@{ Name = 'containerd'; PathName = '"C:\Program Files\containerd\containerd.exe" --run-service' }
+        return
+    }
     [pscustomobject]@{ Name = 'app.exe'; CommandLine = 'app.exe kube-proxy.exe --source-vip=10.0.0.1' }
     [pscustomobject]@{ Name = 'flanneld.exe'; CommandLine = $null }
     [pscustomobject]@{ Name = 'kube-proxy.exe'; CommandLine = '"C:\k\kube-proxy.exe" --proxy-mode=kernelspace --network-name=flannel.4096 --source-vip=10.244.3.2' }
@@ -26,6 +31,6 @@ function Get-CimInstance {
 
 function Get-WinEvent {
     $time = [datetime]'2026-01-05T09:00:00Z'
-    [pscustomobject]@{ RecordId = 2; TimeCreated = $time; Properties = @([pscustomobject]@{ Value = 'second' }) }
-    [pscustomobject]@{ RecordId = 1; TimeCreated = $time; Properties = @([pscustomobject]@{ Value = 'first' }) }
+    [pscustomobject]@{ RecordId = 2; TimeCreated = $time; Properties = @([pscustomobject]@{ Value = 'Imported images' }) }
+    [pscustomobject]@{ RecordId = 1; TimeCreated = $time; Properties = @([pscustomobject]@{ Value = 'Starting rke2 agent' }) }
 }

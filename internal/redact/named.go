@@ -82,14 +82,19 @@ var valueFollows = lazy(`(?i)^\\*["']?[\s,;]+\\*["']?(?:value\\*["']?\s*[:=]|-va
 
 // after hides what a name gives away.
 func (n *namer) after(name name) int {
-	switch {
-	case name.meaning == nothing:
+	switch name.meaning {
+	case nothing:
 		return n.gluedFlag(name)
-	case name.meaning == dump:
+	case dump:
 		return n.dump(name)
-	case name.meaning == command:
+	case command:
 		return n.arguments(name)
 	}
+	return n.secret(name)
+}
+
+// secret hides a name's value, however the two are joined.
+func (n *namer) secret(name name) int {
 	closed := quoteEnd(n.text, name.end)
 	sign := skip(n.text, closed, blanks)
 	switch {
