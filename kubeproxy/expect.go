@@ -6,12 +6,10 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"time"
 
 	"github.com/hnskit/hnskit/cidr"
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/kube"
-	"github.com/hnskit/hnskit/source"
 )
 
 // Input is what one sync of kube-proxy works from.
@@ -29,89 +27,25 @@ type Input struct {
 	HNS        hnsmodel.Version
 }
 
-// Kind is the way in which clients reach a load balancer.
-type Kind string
-
-// The front ends of a service port, in the order in which kube-proxy makes them.
-const (
-	ClusterIP  Kind = "ClusterIP"
-	NodePort   Kind = "NodePort"
-	ExternalIP Kind = "external IP"
-	Ingress    Kind = "ingress IP"
-)
-
-// Backend is one address behind a Service.
-type Backend struct {
-	*kube.Endpoint
-	Slice *kube.EndpointSlice
-	Local bool
-}
-
-// Pos returns where the backend stands.
-func (b Backend) Pos() source.Pos { return source.Pos{File: b.Slice.Pos.File, Line: b.Line} }
-
-// LoadBalancer is one front end of a service port.
-type LoadBalancer struct {
-	Service  *kube.Service
-	Kind     Kind
-	Frontend hnsmodel.Frontend
-	// Absent says why kube-proxy rightly makes no load balancer. It is empty if one is due.
-	Absent string
-	// Backends are those in use, and Candidates all that the slices list for the port, both in order of address.
-	Backends, Candidates []Backend
-	// Uncertain says that the input does not show all that decides the backends.
-	Uncertain    bool
-	InternalPort uint16
-	SourceVIP    netip.Addr
-	DSR          bool
-	Flags        hnsmodel.PortFlags
-	// Changed is the newest time that the Service or its slices record.
-	Changed time.Time
-}
-
-// Allows reports whether addr may be among the backends: it is in use, or is
-// terminating and so about to be removed.
-func (lb *LoadBalancer) Allows(addr netip.Addr) bool {
-	at := func(b Backend, addr netip.Addr) int { return b.Addr.Compare(addr) }
-	_, used := slices.BinarySearchFunc(lb.Backends, addr, at)
-	i, listed := slices.BinarySearchFunc(lb.Candidates, addr, at)
-	return used || listed && lb.Candidates[i].Terminating
-}
-
-// WrongPort returns the port that have forwards this front end to, if neither
-// the Service nor its slices name that port.
-func (lb *LoadBalancer) WrongPort(have *hnsmodel.LoadBalancer) (port uint16, wrong bool) {
-	for _, m := range have.Ports {
-		if m.Protocol == lb.Frontend.Protocol && m.ExternalPort == lb.Frontend.Port {
-			port = m.InternalPort
-		}
-	}
-	// Releases differ on whether the Service's number or a slice's wins.
-	isTarget := func(p kube.ServicePort) bool { return p.TargetPort == port }
-	inSlice := func(b Backend) bool {
-		return slices.ContainsFunc(b.Slice.Ports, func(p kube.ServicePort) bool { return p.Port == port })
-	}
-	known := port != 0 && lb.InternalPort != 0 && !lb.Uncertain && len(lb.Backends) > 0
-	return port, known && port != lb.InternalPort && !slices.ContainsFunc(lb.Service.Ports, isTarget) && !slices.ContainsFunc(lb.Candidates, inSlice)
-}
-
 // Program is all that kube-proxy should have made in HNS.
 type Program struct {
 	// LoadBalancers has an entry for each front end of each service port that
 	// kube-proxy serves, including those that are rightly absent.
 	LoadBalancers []*LoadBalancer
 
-	at      map[hnsmodel.Frontend]*LoadBalancer
-	in      Input
-	overlay bool
-	peers   cidr.Table[netip.Addr] // the host of each remote subnet, and of each host
+	at         map[hnsmodel.Frontend]*LoadBalancer
+	in         Input
+	overlay    bool
+	behaviours []behaviour
+	used       [][]Backend            // of each service port
+	peers      cidr.Table[netip.Addr] // the host of each remote subnet, and of each host
 }
 
-// Expect computes a sync's result, as kube-proxy v1.34 does. It leaves out the
-// opt-in load balancers for health checks.
+// Expect computes a sync's result, as the input's release of kube-proxy does. It
+// leaves out the opt-in load balancers for health checks.
 func Expect(in Input) *Program {
 	in.Network = cmp.Or(in.Network, new(hnsmodel.Network))
-	p := &Program{in: in, overlay: in.Network.Type == hnsmodel.Overlay}
+	p := &Program{in: in, overlay: in.Network.Type == hnsmodel.Overlay, behaviours: behavioursOf(in.Kubernetes)}
 	for _, r := range in.Network.PeerRoutes {
 		p.peers.Set(r.Destination, r.ProviderAddress)
 		p.peers.Set(cidr.Single(r.ProviderAddress), r.ProviderAddress)
@@ -119,7 +53,8 @@ func Expect(in Input) *Program {
 	type name struct{ namespace, service string }
 	slicesOf := make(map[name][]*kube.EndpointSlice, len(in.EndpointSlices))
 	for _, s := range in.EndpointSlices {
-		if key := (name{s.Namespace, s.Service}); !s.Headless {
+		if !s.Headless {
+			key := name{s.Namespace, s.Service}
 			slicesOf[key] = append(slicesOf[key], s)
 		}
 	}
@@ -133,111 +68,150 @@ func Expect(in Input) *Program {
 			}
 		}
 	}
+	p.indexFrontends()
+	return p
+}
+
+func (p *Program) indexFrontends() {
 	p.at = make(map[hnsmodel.Frontend]*LoadBalancer, len(p.LoadBalancers))
 	for _, lb := range p.LoadBalancers {
 		// The two families of a node port share a front end, and so may Services with one external IP.
 		other := p.at[lb.Frontend]
-		if other != nil && other.Absent == "" && lb.Absent == "" {
+		if other != nil && other.mayExist() && lb.mayExist() {
 			other.Uncertain, lb.Uncertain = true, true
 		}
-		if other == nil || other.Absent != "" {
+		if other == nil || !other.mayExist() {
 			p.at[lb.Frontend] = lb
 		}
 	}
-	return p
 }
 
 // At returns the entry for a front end, or nil if no Service has it. Of several,
-// it returns the first that is due.
+// it returns the first that may exist.
 func (p *Program) At(f hnsmodel.Frontend) *LoadBalancer { return p.at[f] }
 
 // serves reports whether the network carries addr's IP family.
 func (p *Program) serves(addr netip.Addr) bool {
-	return addr.Is4() || !p.overlay && slices.ContainsFunc(p.in.Network.Subnets, func(s hnsmodel.Subnet) bool { return s.Prefix.Addr().Is6() })
+	if addr.Is4() {
+		return true
+	}
+	isIPv6 := func(s hnsmodel.Subnet) bool { return s.Prefix.Addr().Is6() }
+	return !p.overlay && slices.ContainsFunc(p.in.Network.Subnets, isIPv6)
+}
+
+// frontend is one way to reach a service port.
+type frontend struct {
+	kind    Kind
+	addr    netip.Addr
+	port    uint16
+	proxied bool
+}
+
+// frontendsOf lists those of clusterIP's family.
+func frontendsOf(s *kube.Service, clusterIP netip.Addr, port kube.ServicePort) []frontend {
+	all := []frontend{{kind: ClusterIP, addr: clusterIP, port: port.Port}}
+	if port.NodePort != 0 {
+		all = append(all, frontend{kind: NodePort, port: port.NodePort})
+	}
+	for _, addr := range s.ExternalIPs {
+		all = append(all, frontend{kind: ExternalIP, addr: addr, port: port.Port})
+	}
+	for _, addr := range s.IngressIPs {
+		all = append(all, frontend{kind: Ingress, addr: addr, port: port.Port})
+	}
+	for _, addr := range s.ProxiedIPs {
+		all = append(all, frontend{kind: Ingress, addr: addr, port: port.Port, proxied: true})
+	}
+	return slices.DeleteFunc(all, func(f frontend) bool { return f.addr.IsValid() && f.addr.Is4() != clusterIP.Is4() })
+}
+
+func (p *Program) policiesOf(s *kube.Service) localPolicies {
+	canDSR := p.in.HNS == (hnsmodel.Version{}) || p.in.HNS.Supports(hnsmodel.FeatureDSR)
+	return localPolicies{
+		internal:            s.InternalLocal,
+		external:            s.ExternalLocal && canDSR,
+		preserveDestination: s.PreserveDestination && canDSR,
+	}
 }
 
 func (p *Program) addPort(s *kube.Service, clusterIP netip.Addr, port kube.ServicePort, from []*kube.EndpointSlice) {
-	base := p.gather(s, clusterIP, port, from)
-	usable := filter(base.Candidates, func(b Backend) bool { return b.Ready })
-	draining := len(usable) == 0 && len(s.IngressIPs) > 0 && !slices.ContainsFunc(base.Candidates, func(b Backend) bool { return !b.Terminating })
-	if draining {
-		usable = filter(base.Candidates, func(b Backend) bool { return b.Serving })
+	shared, policies := p.gather(s, clusterIP, port, from), p.policiesOf(s)
+	choices := make([]choice, 0, maxBehaviours)
+	for _, b := range p.behaviours {
+		choices = append(choices, b.choose(s, policies, shared.Candidates))
 	}
-	base.SourceVIP = p.sourceVIP(usable)
-	canDSR := p.in.HNS == (hnsmodel.Version{}) || p.in.HNS.Supports(hnsmodel.FeatureDSR)
-	local, preserve := s.ExternalLocal && canDSR, s.PreserveDestination && canDSR
+	p.used = append(p.used, choices[0].used)
+	shared.SourceVIP = p.sourceVIP(choices[0].used)
 
-	add := func(kind Kind, addr netip.Addr, number uint16, onlyLocal, dsr bool, flags hnsmodel.PortFlags) {
-		if addr.IsValid() && addr.Is4() != clusterIP.Is4() {
-			return
-		}
-		lb := base
-		lb.Kind, lb.DSR, lb.Flags, lb.Backends = kind, dsr, flags, usable
-		lb.Frontend = hnsmodel.Frontend{Addr: addr, Protocol: port.Protocol, Port: number}
-		if onlyLocal {
-			lb.Backends = filter(usable, func(b Backend) bool { return b.Local })
-			lb.Uncertain = lb.Uncertain || p.in.Node == ""
-		}
-		switch {
-		case len(usable) == 0:
-			lb.Absent = "the Service has no ready backend"
-		case draining && (kind == NodePort || kind == ExternalIP):
-			lb.Absent, lb.Backends = "every backend of the Service is terminating", nil
-		case len(lb.Backends) == 0:
-			lb.Absent = "the Service's traffic policy is Local, and this node has no backend"
+	hasIngress := len(s.IngressIPs)+len(s.ProxiedIPs) > 0
+	for _, f := range frontendsOf(s, clusterIP, port) {
+		lb := shared
+		lb.Kind, lb.Frontend = f.kind, hnsmodel.Frontend{Addr: f.addr, Protocol: port.Protocol, Port: f.port}
+		lb.DSR, lb.Flags = p.flags(f.kind, policies)
+		lb.setBackends(f, choices)
+		dependsOnNode := policies.keepsLocal(f.kind) || policies.external && hasIngress
+		if dependsOnNode && p.in.Node == "" {
+			lb.Uncertain = true
 		}
 		p.LoadBalancers = append(p.LoadBalancers, &lb)
 	}
-	// Releases before v1.27 differ in whether they honour internalTrafficPolicy.
-	base.Uncertain = base.Uncertain || s.InternalLocal && p.in.Kubernetes.Before(27)
-	add(ClusterIP, clusterIP, port.Port, s.InternalLocal, p.in.Settings.DSR.Value, 0)
-	if port.NodePort != 0 {
-		add(NodePort, netip.Addr{}, port.NodePort, local || preserve, local, hnsmodel.PortLocalRoutedVIP|hnsmodel.PortVIPExternalIP)
+}
+
+func (p *Program) flags(kind Kind, policies localPolicies) (dsr bool, flags hnsmodel.PortFlags) {
+	switch {
+	case kind == ClusterIP:
+		return p.in.Settings.DSR.Value, 0
+	case kind == NodePort:
+		return policies.external, hnsmodel.PortVIPExternalIP | hnsmodel.PortLocalRoutedVIP
+	case kind == Ingress && policies.preserveDestination:
+		return true, hnsmodel.PortVIPExternalIP | hnsmodel.PortUseMux | hnsmodel.PortPreserveDIP
 	}
-	for _, addr := range s.ExternalIPs {
-		add(ExternalIP, addr, port.Port, local, local, hnsmodel.PortVIPExternalIP)
-	}
-	flags := hnsmodel.PortVIPExternalIP
-	if preserve {
-		flags |= hnsmodel.PortUseMux | hnsmodel.PortPreserveDIP
-	}
-	for _, addr := range s.IngressIPs {
-		add(Ingress, addr, port.Port, local || preserve, local || preserve, flags)
-	}
+	return policies.external, hnsmodel.PortVIPExternalIP
 }
 
 // gather returns what all front ends of a service port share.
 func (p *Program) gather(s *kube.Service, clusterIP netip.Addr, port kube.ServicePort, from []*kube.EndpointSlice) LoadBalancer {
-	lb := LoadBalancer{Service: s, Changed: s.Changed, InternalPort: cmp.Or(port.TargetPort, port.Port), Uncertain: s.Partial || len(from) == 0}
+	lb := LoadBalancer{Service: s, Changed: s.Changed, InternalPort: cmp.Or(port.TargetPort, port.Port)}
+	lb.Uncertain = s.Partial || len(from) == 0
+	isPort := func(sp kube.ServicePort) bool { return sp.Name == port.Name && sp.Protocol == port.Protocol }
 	for _, slice := range from {
-		if lb.Uncertain = lb.Uncertain || slice.Partial; slice.Changed.After(lb.Changed) {
+		lb.Uncertain = lb.Uncertain || slice.Partial
+		if slice.Changed.After(lb.Changed) {
 			lb.Changed = slice.Changed
 		}
-		i := slices.IndexFunc(slice.Ports, func(sp kube.ServicePort) bool { return sp.Name == port.Name && sp.Protocol == port.Protocol })
-		if i < 0 {
+		i := slices.IndexFunc(slice.Ports, isPort)
+		if i < 0 || slice.Ports[i].Port == 0 { // kube-proxy passes over a port with no number
 			continue
 		}
-		lb.InternalPort = cmp.Or(slice.Ports[i].Port, lb.InternalPort)
+		lb.InternalPort = slice.Ports[i].Port
 		lb.Candidates = slices.Grow(lb.Candidates, len(slice.Endpoints))
 		for j := range slice.Endpoints {
-			if e := &slice.Endpoints[j]; e.Addr.Is4() == clusterIP.Is4() {
-				lb.Candidates = append(lb.Candidates, Backend{Endpoint: e, Slice: slice, Local: e.Node != "" && e.Node == p.in.Node})
+			e := &slice.Endpoints[j]
+			if e.Addr.Is4() == clusterIP.Is4() {
+				local := e.Node != "" && e.Node == p.in.Node
+				lb.Candidates = append(lb.Candidates, Backend{Endpoint: e, Slice: slice, Local: local})
 			}
 		}
 	}
-	// An endpoint that moves between slices may stand in both.
-	slices.SortStableFunc(lb.Candidates, func(a, b Backend) int { return a.Addr.Compare(b.Addr) })
-	lb.Candidates = slices.CompactFunc(lb.Candidates, func(a, b Backend) bool { return a.Addr == b.Addr })
+	lb.dropDuplicates()
 	return lb
 }
 
-// filter shares all's memory in the usual case that every backend is kept.
-func filter(all []Backend, keep func(Backend) bool) []Backend {
-	drop := func(b Backend) bool { return !keep(b) }
-	if !slices.ContainsFunc(all, drop) {
-		return all
+// dropDuplicates orders the candidates. An address stands twice when its endpoint
+// moves between slices or a new pod takes it over, and which entry kube-proxy keeps is chance.
+func (lb *LoadBalancer) dropDuplicates() {
+	all := lb.Candidates
+	slices.SortStableFunc(all, func(a, b Backend) int { return a.Addr.Compare(b.Addr) })
+	for i := 1; i < len(all); i++ {
+		if all[i].Addr == all[i-1].Addr && !countAlike(all[i], all[i-1]) {
+			lb.Uncertain = true
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), drop)
+	lb.Candidates = slices.CompactFunc(all, func(a, b Backend) bool { return a.Addr == b.Addr })
+}
+
+func countAlike(a, b Backend) bool {
+	return a.Ready == b.Ready && a.Serving == b.Serving && a.Terminating == b.Terminating && a.Local == b.Local
 }
 
 // sourceVIP is the node's own address if a backend cannot route back to a pod address.
@@ -246,7 +220,9 @@ func (p *Program) sourceVIP(backends []Backend) netip.Addr {
 		return netip.Addr{}
 	}
 	for _, b := range backends {
-		if host, known := p.peers.Lookup(b.Addr); !b.Local && (!known || host == b.Addr) {
+		host, known := p.peers.Lookup(b.Addr)
+		isPod := known && host != b.Addr
+		if !b.Local && !isPod {
 			return p.in.NodeIP
 		}
 	}
@@ -265,7 +241,8 @@ func (p *Program) Endpoints() iter.Seq[hnsmodel.Endpoint] {
 			}
 			seen[addr] = true
 			e := hnsmodel.Endpoint{Network: p.in.Network.ID, Addrs: []netip.Prefix{cidr.Single(addr)}, Remote: remote, MAC: mac}
-			if host, _ := p.peers.Lookup(addr); p.overlay && remote {
+			if p.overlay && remote {
+				host, _ := p.peers.Lookup(addr)
 				e.Policies.ProviderAddress = cmp.Or(host, p.in.NodeIP)
 			}
 			more = yield(e)
@@ -277,8 +254,11 @@ func (p *Program) Endpoints() iter.Seq[hnsmodel.Endpoint] {
 			if p.overlay && lb.Kind == ClusterIP {
 				add(lb.Frontend.Addr, true, nil)
 			}
-			for _, b := range lb.Backends {
-				if raw := b.Addr.As16(); !b.Local {
+		}
+		for _, backends := range p.used {
+			for _, b := range backends {
+				if !b.Local {
+					raw := b.Addr.As16()
 					add(b.Addr, true, append(net.HardwareAddr{0x02, 0x11}, raw[12:]...))
 				}
 			}

@@ -53,6 +53,15 @@ func (s *scene) expose() {
 	s.service.ExternalIPs, s.service.IngressIPs = []netip.Addr{addr("198.51.100.1"), addr("2001:db8::1")}, []netip.Addr{addr("203.0.113.1")}
 }
 
+func (s *scene) proxy() { s.service.ProxiedIPs = []netip.Addr{addr("203.0.113.1")} }
+
+// fail makes the backends fail their readiness probes.
+func fail(backends ...*kube.Endpoint) {
+	for _, e := range backends {
+		e.Ready, e.Serving = false, false
+	}
+}
+
 func (s *scene) terminate() {
 	s.local.Ready, s.local.Terminating, s.local.Serving = false, true, false
 	s.remote.Ready, s.remote.Terminating = false, true
@@ -60,7 +69,7 @@ func (s *scene) terminate() {
 
 func (s *scene) dualStack() {
 	s.service.ClusterIPs = append(s.service.ClusterIPs, addr("fd01::20"))
-	s.slice.Endpoints = append(s.slice.Endpoints, kube.Endpoint{Addr: addr("fd00::5"), Ready: true})
+	s.slice.Endpoints = append(s.slice.Endpoints, kube.Endpoint{Addr: addr("fd00::5"), Ready: true, Serving: true})
 	s.Network.Subnets = []hnsmodel.Subnet{{Prefix: prefix("fd00::/64")}}
 }
 
@@ -78,6 +87,9 @@ func describe(p *kubeproxy.Program) (lines []string) {
 		if lb.DSR && lb.Absent == "" {
 			line += " DSR"
 		}
+		if lb.Optional {
+			line += " (optional)"
+		}
 		if lb.Uncertain {
 			line += " (uncertain)"
 		}
@@ -92,6 +104,7 @@ func TestExpect(t *testing.T) {
 		remote, local, both                  = "10.244.0.7", "10.244.1.5", "10.244.0.7 10.244.1.5"
 		noneReady                            = "the Service has no ready backend"
 		noneLocal                            = "the Service's traffic policy is Local, and this node has no backend"
+		proxied                              = "the address has ipMode Proxy, so its traffic is left to the outside load balancer"
 		draining                             = "every backend of the Service is terminating"
 	)
 	plain := []string{cluster + both, nodePort + both + " flags 18", external + both + " flags 16", ingress + both + " flags 16"}
@@ -115,11 +128,42 @@ func TestExpect(t *testing.T) {
 			[]string{cluster + both, nodePort + local + " flags 18", external + both + " flags 16", ingress + local + " flags 28 DSR"},
 		},
 		{"internal policy Local", func(s *scene) { s.service.InternalLocal = true }, []string{cluster + local}},
-		{"before v1.27", func(s *scene) { s.service.InternalLocal, s.Kubernetes = true, 26 }, []string{cluster + local + " (uncertain)"}},
+		{"which v1.23 ignores", func(s *scene) { s.service.InternalLocal, s.Kubernetes = true, 23 }, []string{cluster + both}},
+		{
+			"and some of v1.26", func(s *scene) { s.service.InternalLocal, s.Kubernetes, s.local.Node = true, 26, "win-2" },
+			[]string{cluster + noneLocal + " (optional)"},
+		},
 		{"with the node unknown", func(s *scene) { s.service.InternalLocal, s.Node = true, "" }, []string{cluster + noneLocal + " (uncertain)"}},
 		{
-			"no local backend", func(s *scene) { s.expose(); s.service.ExternalLocal, s.local.Ready = true, false },
-			[]string{cluster + remote, nodePort + noneLocal, external + noneLocal, ingress + noneLocal},
+			"no local backend", func(s *scene) { s.expose(); s.service.ExternalLocal, s.local.Node = true, "win-2" },
+			[]string{cluster + both, nodePort + noneLocal, external + noneLocal, ingress + noneLocal},
+		},
+		{"an unready backend", func(s *scene) { fail(s.remote) }, []string{cluster + local}},
+		{"published although not ready", func(s *scene) { s.remote.Serving = false }, []string{cluster + local}},
+		{"which v1.23 uses", func(s *scene) { s.remote.Serving, s.Kubernetes = false, 23 }, []string{cluster + both}},
+		{
+			"none serving behind an ingress IP", func(s *scene) { s.expose(); fail(s.local, s.remote) },
+			[]string{cluster + both, nodePort + noneReady, external + noneReady, ingress + both + " flags 16"},
+		},
+		{
+			"this node's backends decide for all under the policy Local",
+			func(s *scene) { s.expose(); s.service.ExternalLocal = true; fail(s.local) },
+			[]string{cluster + both, nodePort + noneReady, external + noneReady, ingress + local + " flags 16 DSR"},
+		},
+		{
+			"one terminating and one unready behind an ingress IP", func(s *scene) { s.expose(); s.terminate(); s.local.Terminating = false },
+			[]string{cluster + remote, nodePort + draining, external + draining, ingress + remote + " flags 16"},
+		},
+		{"ipMode Proxy", (*scene).proxy, []string{cluster + both, ingress + proxied + " (optional)"}},
+		{
+			"which v1.33 ignores", func(s *scene) { s.proxy(); s.Kubernetes = 33 },
+			[]string{cluster + both, ingress + both + " flags 16 (optional)"},
+		},
+		{"a port with no number", func(s *scene) { s.slice.Ports[0].Port = 0 }, []string{cluster + noneReady}},
+		{
+			"an address listed as both ready and not",
+			func(s *scene) { s.slice.Endpoints = append(s.slice.Endpoints, kube.Endpoint{Addr: s.remote.Addr}) },
+			[]string{cluster + both + " (uncertain)"},
 		},
 		{"terminating", (*scene).terminate, []string{cluster + noneReady}},
 		{
@@ -143,6 +187,60 @@ func TestExpect(t *testing.T) {
 			s := newScene()
 			tt.change(s)
 			assert.Equal(t, tt.want, describe(kubeproxy.Expect(s.Input)))
+		})
+	}
+}
+
+func TestWhatIsRequiredAndWhatIsAllowed(t *testing.T) {
+	const required, allowed, wrong = "required", "allowed", "wrong"
+	for _, tt := range []struct {
+		name   string
+		change func(*scene)
+		kind   kubeproxy.Kind
+		want   string // of the remote backend
+	}{
+		{"ready", func(*scene) {}, kubeproxy.ClusterIP, required},
+		{"ready, in a release that varies", func(s *scene) { s.Kubernetes = 25 }, kubeproxy.ClusterIP, required},
+		{"unready", func(s *scene) { fail(s.remote) }, kubeproxy.ClusterIP, wrong},
+		{"unready beside a ready one, behind an ingress IP", func(s *scene) { s.expose(); fail(s.remote) }, kubeproxy.Ingress, wrong},
+		{"all unready behind an ingress IP", func(s *scene) { s.expose(); fail(s.local, s.remote) }, kubeproxy.Ingress, allowed},
+		{"a node port that is left as it was", func(s *scene) { s.expose(); fail(s.local, s.remote) }, kubeproxy.NodePort, allowed},
+		{"all unready with ipMode Proxy", func(s *scene) { s.proxy(); fail(s.local, s.remote) }, kubeproxy.ClusterIP, allowed},
+		{"all unready in v1.23", func(s *scene) { s.expose(); fail(s.local, s.remote); s.Kubernetes = 23 }, kubeproxy.Ingress, wrong},
+		{"published although not ready", func(s *scene) { s.remote.Serving = false }, kubeproxy.ClusterIP, wrong},
+		{"the same in v1.25", func(s *scene) { s.remote.Serving, s.Kubernetes = false, 25 }, kubeproxy.ClusterIP, allowed},
+		{"remote under the policy Local", func(s *scene) { s.service.InternalLocal = true }, kubeproxy.ClusterIP, wrong},
+		{"the same in v1.26", func(s *scene) { s.service.InternalLocal, s.Kubernetes = true, 26 }, kubeproxy.ClusterIP, allowed},
+		{"behind ipMode Proxy", (*scene).proxy, kubeproxy.Ingress, allowed},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			s := newScene()
+			tt.change(s)
+			all := kubeproxy.Expect(s.Input).LoadBalancers
+			lb := all[slices.IndexFunc(all, func(lb *kubeproxy.LoadBalancer) bool { return lb.Kind == tt.kind })]
+			assert.Equal(t, tt.want == required, lb.Requires(s.remote.Addr), "required")
+			assert.Equal(t, tt.want != wrong, lb.Allows(s.remote.Addr), "allowed")
+		})
+	}
+}
+
+func TestLocalPoliciesAndRemoteBackends(t *testing.T) {
+	const outside = "198.51.100.9"
+	for _, tt := range []struct {
+		name      string
+		external  bool
+		sourceVIP string
+		endpoints int
+	}{
+		{"one policy leaves them an endpoint and a say in the source", false, "192.0.2.21", 3},
+		{"both drop them first", true, "10.244.1.2", 2},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			s := newScene()
+			s.remote.Addr, s.service.InternalLocal, s.service.ExternalLocal = addr(outside), true, tt.external
+			p := kubeproxy.Expect(s.Input)
+			assert.Equal(t, addr(tt.sourceVIP), p.LoadBalancers[0].SourceVIP)
+			assert.Len(t, slices.Collect(p.Endpoints()), tt.endpoints)
 		})
 	}
 }

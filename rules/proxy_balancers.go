@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/installer"
@@ -31,15 +30,17 @@ func loadBalancerRules() []Rule {
 		Summary: "An eligible service port has no load balancer, or creating it failed.",
 		Impact:  "Connections to that address and port time out from this node.",
 		Doc: "kube-proxy rightly makes none for a headless or ExternalName Service, one labelled for another proxy, the other IP family, " +
-			"a port with no ready backend, or a Local policy with no backend here.",
+			"a port with no ready backend, or a Local policy with no backend here. " +
+			"One that only some releases make, as for an ingress IP with ipMode Proxy, is not required.",
 		CausedBy:      syncStops(ProxyNoLoadBalancers, HostPortsExhausted),
 		CausedThrough: append(stoppedBy, HNSEndpointMissing),
 		Node:          checkServicesProgrammed,
 	}, {
 		ID: ProxyBackendsStale, Severity: Error,
-		Summary:       "A load balancer's backends, or their port, differ from the ready endpoints.",
-		Impact:        "Some connections to the Service hang, or some of its pods get no traffic.",
-		Doc:           "A Service that changed around the time of the dump, a terminating backend and a backend on this host's own network do not count.",
+		Summary: "A load balancer's backends, or their port, differ from the ready endpoints.",
+		Impact:  "Some connections to the Service hang, or some of its pods get no traffic.",
+		Doc: "A Service that changed around the time of the dump, a terminating backend and a backend on this host's own network do not count. " +
+			"Nor do the unready backends that kube-proxy uses when a Service with an ingress IP has no other, or one on which releases differ.",
 		CausedBy:      syncStops(ProxyNodeMismatch),
 		CausedThrough: []ID{HNSEndpointMissing, ProxyDanglingReference, CIDRPodOutsideLease},
 		Node:          checkBackends,
@@ -64,7 +65,18 @@ func loadBalancerRules() []Rule {
 // comparesWithServices reports whether kube-proxy runs here and both sides of its work are known.
 func comparesWithServices(p *Pass, n *state.NodeView) bool {
 	ownProxy := n.Effective.Type == "antrea" || n.HNS.Network("antrea-hnsnetwork") != nil
-	return onWindows(p, n) && p.Applies(!ownProxy) && p.Have(n.HNS.LoadBalancers.Known(), NeedLoadBalancers) && p.Have(n.Cluster.Services.Known(), NeedServices)
+	if !onWindows(p, n) || !p.Applies(!ownProxy) {
+		return false
+	}
+	return p.Have(n.HNS.LoadBalancers.Known(), NeedLoadBalancers) && p.Have(n.Cluster.Services.Known(), NeedServices)
+}
+
+// comparesWithSlices is for the rules on single Services, which leave a node with no load balancer to its own rule.
+func comparesWithSlices(p *Pass, n *state.NodeView) bool {
+	if !comparesWithServices(p, n) {
+		return false
+	}
+	return p.Have(n.Cluster.EndpointSlices.Known(), NeedServices) && p.Applies(len(n.HNS.LoadBalancers.Items) > 0)
 }
 
 // frontendsKnown reports whether a front end that no load balancer shows is served by none.
@@ -77,12 +89,30 @@ func frontendsKnown(n *state.NodeView) bool {
 
 // onHostNetwork reports whether kube-proxy passes over the backend for want of an endpoint.
 func onHostNetwork(n *state.NodeView, b kubeproxy.Backend) bool {
-	return b.Local && (b.Addr == n.Address.Value || n.Cluster.NodeAt(b.Addr) != nil || !n.Subnet.Value.Contains(b.Addr) && !n.OtherCNI)
+	if !b.Local {
+		return false
+	}
+	isHost := b.Addr == n.Address.Value || n.Cluster.NodeAt(b.Addr) != nil
+	outsidePodSubnet := !n.Subnet.Value.Contains(b.Addr) && !n.OtherCNI
+	return isHost || outsidePodSubnet
+}
+
+// mustHave reports whether the load balancer is wrong without the backend, whatever the release.
+func mustHave(n *state.NodeView, lb *kubeproxy.LoadBalancer, b kubeproxy.Backend) bool {
+	return lb.Requires(b.Addr) && !onHostNetwork(n, b)
 }
 
 // isDue reports whether the load balancer must exist, whatever is not known.
 func isDue(n *state.NodeView, lb *kubeproxy.LoadBalancer) bool {
-	return lb.Absent == "" && !lb.Uncertain && slices.ContainsFunc(lb.Backends, func(b kubeproxy.Backend) bool { return !onHostNetwork(n, b) })
+	if lb.Optional || lb.Uncertain {
+		return false
+	}
+	return slices.ContainsFunc(lb.Backends, func(b kubeproxy.Backend) bool { return mustHave(n, lb, b) })
+}
+
+// capturedInStep reports whether HNS was dumped with the Service as it is listed, and had time to follow it.
+func capturedInStep(n *state.NodeView, lb *kubeproxy.LoadBalancer) bool {
+	return n.Settled(lb.Changed) && !n.CapturedApart()
 }
 
 func restartProxy(n *state.NodeView) []installer.Step {
@@ -121,36 +151,63 @@ func byService(n *state.NodeView, judge func(s *kube.Service, lbs []*kubeproxy.L
 }
 
 func checkServicesProgrammed(p *Pass, n *state.NodeView) {
-	if logged := p.signals(n.Signals); len(logged) > 0 && (!frontendsKnown(n) || !n.Cluster.EndpointSlices.Known()) {
-		s := logged[0]
-		f := p.Report("HNS refused a load balancer%s%s", strings.Replace(because(s.Name), ":", " for", 1), because(cmp.Or(codeText(s.Code), s.Detail)))
-		if cause := s.Code.UsualCause(); cause != "" {
-			f.Repair(do("The usual cause is that %s.", cause))
-		}
-		f.citeSignal(s, "the request is refused").Repair(n.Layout.RestartProxy(n.Name))
+	canCompare := frontendsKnown(n) && n.Cluster.EndpointSlices.Known()
+	if logged := p.signals(n.Signals); len(logged) > 0 && !canCompare {
+		reportRefusedBalancer(p, n, logged[0])
 		return
 	}
-	if !comparesWithServices(p, n) || !p.Have(frontendsKnown(n), NeedLoadBalancers) || !p.Have(n.Cluster.EndpointSlices.Known(), NeedServices) ||
-		!p.Applies(len(n.HNS.LoadBalancers.Items) > 0) {
+	if !comparesWithSlices(p, n) || !p.Have(frontendsKnown(n), NeedLoadBalancers) {
 		return
 	}
 	byService(n, func(s *kube.Service, lbs []*kubeproxy.LoadBalancer) {
 		var missing []hnsmodel.Frontend
 		subjects := []Subject{ServiceSubject(s.Key())}
 		for _, lb := range lbs {
-			if len(n.Index().LoadBalancers(lb.Frontend)) > 0 || !isDue(n, lb) || !p.Have(n.Settled(lb.Changed), NeedFreshCapture) {
+			if len(n.Index().LoadBalancers(lb.Frontend)) > 0 || !isDue(n, lb) {
 				continue
 			}
-			missing = append(missing, lb.Frontend)
-			if !slices.ContainsFunc(lb.Backends, func(b kubeproxy.Backend) bool { return !b.Local }) {
-				subjects = append(subjects, aboutProxy, AddrSubject(lb.Backends[0].Addr)) // it depends on local endpoints alone
+			if p.Have(capturedInStep(n, lb), NeedFreshCapture) {
+				missing = append(missing, lb.Frontend)
+				subjects = append(subjects, localCauses(n, lb)...)
 			}
 		}
-		if len(missing) > 0 {
-			f := p.Report("Service %s has no load balancer for %s", s.Key(), words.List(missing)).About(subjects...).Cite(s.IPPos, "the Service")
-			p.corroborate(citeListing(f, n.HNS.LoadBalancers, "load balancers"), n.Signals, "creating one failed").Repair(restartProxy(n)...)
+		if len(missing) == 0 {
+			return
 		}
+		f := p.Report("Service %s has no load balancer for %s", s.Key(), words.List(missing)).About(subjects...)
+		f.Cite(s.IPPos, "the Service").Repair(restartProxy(n)...)
+		citeListing(f, n.HNS.LoadBalancers, "load balancers")
+		p.corroborate(f, n.Signals, "creating one failed")
 	})
+}
+
+// localCauses returns the subjects through which a fault of the node's endpoints
+// explains a missing load balancer. One usable backend is enough to make it, so
+// they do only if every backend is affected.
+func localCauses(n *state.NodeView, lb *kubeproxy.LoadBalancer) []Subject {
+	if slices.ContainsFunc(lb.Backends, func(b kubeproxy.Backend) bool { return !b.Local }) {
+		return nil
+	}
+	subjects := []Subject{aboutProxy}
+	if slices.ContainsFunc(lb.Backends, func(b kubeproxy.Backend) bool { return n.LocalEndpoint(b.Addr) != nil }) {
+		return subjects
+	}
+	for _, b := range lb.Backends {
+		subjects = append(subjects, AddrSubject(b.Addr))
+	}
+	return subjects
+}
+
+func reportRefusedBalancer(p *Pass, n *state.NodeView, s state.Signal) {
+	what := "a load balancer"
+	if s.Name != "" {
+		what += " for " + s.Name
+	}
+	f := p.Report("HNS refused %s%s", what, because(cmp.Or(codeText(s.Code), s.Detail)))
+	if cause := s.Code.UsualCause(); cause != "" {
+		f.Repair(do("The usual cause is that %s.", cause))
+	}
+	f.citeSignal(s, "the request is refused").Repair(n.Layout.RestartProxy(n.Name))
 }
 
 func codeText(code hnsmodel.Code) string {
@@ -187,7 +244,8 @@ func compareBackends(n *state.NodeView, want *kubeproxy.LoadBalancer, lb *hnsmod
 	}
 	slices.SortFunc(have, netip.Addr.Compare)
 	for _, b := range want.Backends {
-		if _, found := slices.BinarySearchFunc(have, b.Addr, netip.Addr.Compare); !found && !onHostNetwork(n, b) {
+		_, found := slices.BinarySearchFunc(have, b.Addr, netip.Addr.Compare)
+		if !found && mustHave(n, want, b) {
 			gap.missing = append(gap.missing, b)
 		}
 	}
@@ -217,18 +275,19 @@ func closestBalancer(n *state.NodeView, want *kubeproxy.LoadBalancer) (best back
 }
 
 func checkBackends(p *Pass, n *state.NodeView) {
-	if !comparesWithServices(p, n) || !p.Have(n.Cluster.EndpointSlices.Known(), NeedServices) || !p.Have(endpointsKnown(n), NeedEndpoints) ||
-		!p.Applies(len(n.HNS.LoadBalancers.Items) > 0) {
+	if !comparesWithSlices(p, n) || !p.Have(endpointsKnown(n), NeedEndpoints) {
 		return
 	}
 	byService(n, func(s *kube.Service, lbs []*kubeproxy.LoadBalancer) {
 		for _, want := range lbs {
 			gap := closestBalancer(n, want)
-			if want.Uncertain || gap.size() == 0 || !p.Have(n.Settled(want.Changed) && !n.CapturedApart(), NeedFreshCapture) {
+			if want.Uncertain || gap.size() == 0 {
 				continue
 			}
-			reportGap(p, n, s, want, gap)
-			return // the Service's other front ends share the fault
+			if p.Have(capturedInStep(n, want), NeedFreshCapture) {
+				reportGap(p, n, s, want, gap)
+				return // the Service's other front ends share the fault
+			}
 		}
 	})
 }
@@ -272,7 +331,10 @@ func reportGap(p *Pass, n *state.NodeView, s *kube.Service, want *kubeproxy.Load
 
 func checkReferences(p *Pass, n *state.NodeView) {
 	identified := !slices.ContainsFunc(n.HNS.Endpoints.Items, func(e *hnsmodel.Endpoint) bool { return e.ID == "" })
-	if !onWindows(p, n) || !p.Have(n.HNS.LoadBalancers.Known(), NeedLoadBalancers) || !p.Have(n.HNS.Endpoints.Complete && identified, NeedEndpoints) {
+	if !onWindows(p, n) || !p.Have(n.HNS.LoadBalancers.Known(), NeedLoadBalancers) {
+		return
+	}
+	if !p.Have(n.HNS.Endpoints.Complete && identified, NeedEndpoints) {
 		return
 	}
 	reported := map[hnsmodel.ID]bool{}
@@ -289,7 +351,8 @@ func checkReferences(p *Pass, n *state.NodeView) {
 			}
 			f := p.Report("the load balancer for %s names the endpoint %s, which does not exist", front, id).About(EndpointSubject(id)).
 				Cite(lb.Pos, "the load balancer").Repair(n.Layout.RestartProxy(n.Name))
-			if citeListing(f, n.HNS.Endpoints, "endpoints"); want != nil {
+			citeListing(f, n.HNS.Endpoints, "endpoints")
+			if want != nil {
 				f.About(ServiceSubject(want.Service.Key()))
 				for _, b := range compareBackends(n, want, lb).missing {
 					f.About(AddrSubject(b.Addr))
@@ -332,8 +395,22 @@ func checkOrphans(p *Pass, n *state.NodeView) {
 		mayBeHostPort := onHost && len(lb.Backends) == 1 && (!n.Cluster.Pods.Complete || n.Name == "")
 		if p.Have(!mayBeHostPort, NeedPods) && p.Have(!n.CapturedApart() && !changedAfterCluster(n), NeedFreshCapture) {
 			p.Report("the load balancer for %s belongs to no Service", words.List(fronts)).
-				Cite(lb.Pos, "the load balancer").Cite(n.Cluster.Services.Pos, "no Service has that front end").Repair(n.Layout.RestartProxy(n.Name))
+				Cite(lb.Pos, "the load balancer").Cite(n.Cluster.Services.Pos, "no Service has that front end").
+				Repair(removeOrphan(n, lb)...)
 		}
+	}
+}
+
+// removeOrphan spares the other load balancers, all of which a restart of kube-proxy deletes.
+// kube-proxy does not notice a deletion, so one that a new Service uses would stay lost.
+func removeOrphan(n *state.NodeView, lb *hnsmodel.LoadBalancer) []installer.Step {
+	if lb.ID == "" {
+		return []installer.Step{n.Layout.RestartProxy(n.Name)}
+	}
+	return []installer.Step{
+		do("Make sure that no Service or other program has taken that front end since.").Run("kubectl get services -A"),
+		do("If none has, delete this one load balancer. Import hns.psm1 if Windows lacks these commands.").
+			PowerShell("Get-HnsPolicyList | Where-Object ID -eq %s | Remove-HnsPolicyList", string(lb.ID)),
 	}
 }
 

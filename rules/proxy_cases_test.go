@@ -1,10 +1,15 @@
 package rules_test
 
 import (
+	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/hnstest"
@@ -78,13 +83,13 @@ func proxyCases() map[rules.ID]ruleCase {
 			restarted(web(func(s *kube.Service, _ *kube.EndpointSlice) { s.OtherProxy = true })),
 			restarted(web(func(s *kube.Service, e *kube.EndpointSlice) { s.ExternalLocal, e.Endpoints = true, e.Endpoints[:1] })),
 			restarted(web(func(_ *kube.Service, e *kube.EndpointSlice) {
-				e.Endpoints = []kube.Endpoint{{Addr: addr("192.168.0.13"), Node: "win-1", Ready: true}}
+				e.Endpoints = []kube.Endpoint{{Addr: addr("192.168.0.13"), Node: "win-1", Ready: true, Serving: true}}
 			})),
 		}},
 		rules.ProxyBackendsStale: {"10.244.", fixtures{
 			broken(hnstest.BackendOutlivesPod), edited(web(func(_ *kube.Service, e *kube.EndpointSlice) { e.Endpoints[0].Ready = false })),
 			edited(web(func(_ *kube.Service, e *kube.EndpointSlice) {
-				e.Endpoints = append(e.Endpoints, kube.Endpoint{Addr: addr("10.244.1.99"), Ready: true})
+				e.Endpoints = append(e.Endpoints, kube.Endpoint{Addr: addr("10.244.1.99"), Ready: true, Serving: true})
 			})),
 		}, fixtures{edited(web(func(_ *kube.Service, e *kube.EndpointSlice) {
 			e.Endpoints[0].Ready, e.Endpoints[0].Terminating = false, true
@@ -99,5 +104,126 @@ func proxyCases() map[rules.ID]ruleCase {
 				addBalancer(n, 8080)
 				c.Pods.Items[6].HostPorts = []uint16{8080}
 			})}},
+	}
+}
+
+// webBalancer returns the load balancer of default/web's ClusterIP.
+func webBalancer(n *node) *hnsmodel.LoadBalancer {
+	at := hnsmodel.Frontend{Addr: addr("10.96.0.11"), Protocol: hnsmodel.TCP, Port: 80}
+	return hnsmodel.NewIndex(&n.HNS).LoadBalancers(at)[0]
+}
+
+// addIngressBalancer copies the ClusterIP's load balancer to another address.
+func addIngressBalancer(n *node, at netip.Addr) {
+	lb := *webBalancer(n)
+	lb.ID, lb.Frontends = "bbbbbbbb-0000-4000-8000-000000000002", []netip.Addr{at}
+	n.HNS.LoadBalancers.Items = append(n.HNS.LoadBalancers.Items, &lb)
+}
+
+// dropBackend takes an address out of every load balancer.
+func dropBackend(n *node, backend netip.Addr) {
+	id := endpointAt(n, backend.String()).ID
+	for _, lb := range n.HNS.LoadBalancers.Items {
+		lb.Backends = slices.DeleteFunc(lb.Backends, func(other hnsmodel.ID) bool { return other == id })
+	}
+}
+
+// HNS is edited by hand here, so that no case comes from the model that it tests.
+func TestLoadBalancersThatKubeProxyMakesByDesign(t *testing.T) {
+	type (
+		service = *kube.Service
+		slice   = *kube.EndpointSlice
+	)
+	ingress := addr("203.0.113.5")
+	fail := func(backends []kube.Endpoint) {
+		for i := range backends {
+			backends[i].Ready, backends[i].Serving = false, false
+		}
+	}
+	expose := func(n *node, s service) {
+		s.IngressIPs = []netip.Addr{ingress}
+		addIngressBalancer(n, ingress)
+	}
+	for _, tt := range []struct {
+		name string
+		edit func(*node, service, slice)
+		want rules.ID
+	}{
+		{"no serving backend behind an ingress IP", func(n *node, s service, e slice) {
+			expose(n, s)
+			fail(e.Endpoints)
+		}, ""},
+		{"one unready backend behind an ingress IP", func(n *node, s service, e slice) {
+			expose(n, s)
+			fail(e.Endpoints[:1])
+		}, rules.ProxyBackendsStale},
+		{"no serving backend and no ingress IP", func(_ *node, _ service, e slice) { fail(e.Endpoints) }, rules.ProxyBackendsStale},
+		{"a published backend is left out", func(n *node, _ service, e slice) {
+			e.Endpoints[0].Serving = false
+			dropBackend(n, e.Endpoints[0].Addr)
+		}, ""},
+		{"a serving backend is left out", func(n *node, _ service, e slice) { dropBackend(n, e.Endpoints[0].Addr) }, rules.ProxyBackendsStale},
+		{"an old release keeps a published backend", func(n *node, _ service, e slice) {
+			n.Object.Kubelet, e.Endpoints[0].Serving = 26, false
+		}, ""},
+		{"an old release ignores the internal policy", func(n *node, s service, _ slice) { n.Object.Kubelet, s.InternalLocal = 26, true }, ""},
+		{"a new one must not", func(_ *node, s service, _ slice) { s.InternalLocal = true }, rules.ProxyBackendsStale},
+		{"ipMode Proxy with a load balancer", func(n *node, s service, _ slice) {
+			s.ProxiedIPs = []netip.Addr{ingress}
+			addIngressBalancer(n, ingress)
+		}, ""},
+		{"ipMode Proxy with none", func(_ *node, s service, _ slice) { s.ProxiedIPs = []netip.Addr{ingress} }, ""},
+		{"ipMode VIP with none", func(_ *node, s service, _ slice) { s.IngressIPs = []netip.Addr{ingress} }, rules.ProxyServiceMissing},
+		{"an ingress IP that is gone", func(n *node, _ service, _ slice) { addIngressBalancer(n, ingress) }, rules.ProxyLoadBalancerOrphan},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			report := check(t, edited(func(c *cluster, n *node) {
+				s, e := c.Service("default/web")
+				tt.edit(n, s, e)
+			}))
+			if tt.want != "" {
+				assert.Equal(t, []rules.ID{tt.want}, causes(report))
+				return
+			}
+			assert.Empty(t, report.Findings)
+			for _, id := range []rules.ID{rules.ProxyBackendsStale, rules.ProxyServiceMissing, rules.ProxyLoadBalancerOrphan} {
+				assert.Contains(t, report.Checked, rules.Check{Rule: id, Node: "win-1"})
+			}
+		})
+	}
+}
+
+func TestAnOrphanIsRemovedWithoutARestart(t *testing.T) {
+	report := check(t, edited(func(_ *cluster, n *node) { addIngressBalancer(n, addr("203.0.113.5")) }))
+	require.Len(t, report.Findings, 1)
+	fix := strings.ToLower(fmt.Sprint(report.Findings[0].Fix))
+	assert.Contains(t, fix, "bbbbbbbb-0000-4000-8000-000000000002")
+	assert.NotContains(t, fix, "restart")
+}
+
+func TestALostEndpointExplainsALostLoadBalancerOnlyIfNoBackendIsLeft(t *testing.T) {
+	lost := kube.Endpoint{Addr: addr("10.244.3.3"), Node: "win-1", Ready: true, Serving: true}
+	sound := kube.Endpoint{Addr: addr("10.244.3.4"), Node: "win-1", Ready: true, Serving: true}
+	for name, tt := range map[string]struct {
+		backends []kube.Endpoint
+		want     rules.ID
+	}{
+		"the only backend": {[]kube.Endpoint{lost}, rules.HNSEndpointMissing},
+		"one of two":       {[]kube.Endpoint{lost, sound}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			report := check(t, edited(func(c *cluster, n *node) {
+				service, slice := c.Service("default/web")
+				service.Ports[0].NodePort, slice.Endpoints = 0, tt.backends
+				require.NoError(t, c.Restart(n))
+				balancer, endpoint := webBalancer(n), endpointAt(n, "10.244.3.3")
+				balancers, endpoints := &n.HNS.LoadBalancers.Items, &n.HNS.Endpoints.Items
+				*balancers = slices.DeleteFunc(*balancers, func(lb *hnsmodel.LoadBalancer) bool { return lb == balancer })
+				*endpoints = slices.DeleteFunc(*endpoints, func(e *hnsmodel.Endpoint) bool { return e == endpoint })
+			}))
+			i := slices.IndexFunc(report.Findings, func(f rules.Finding) bool { return f.Rule == rules.ProxyServiceMissing })
+			require.GreaterOrEqual(t, i, 0, "findings: %v", report.Findings)
+			assert.Equal(t, tt.want, report.Findings[i].CausedBy)
+		})
 	}
 }

@@ -155,7 +155,9 @@ func (w *walk) fromHost(n *state.NodeView, to hnsmodel.Frontend) {
 	case overlay && n.Network != nil && !n.Network.HostRoute:
 		w.at(n, "host route", n.Network.Pos).unsupported("the overlay has no HostRoute policy, which flannel adds from v0.12, so the host cannot reach its pods")
 	default:
-		_ = w.leaveBridge(n) && w.endpoint(n, to.Addr, "destination endpoint")
+		if w.leaveBridge(n) {
+			w.endpoint(n, to.Addr, "destination endpoint")
+		}
 	}
 }
 

@@ -54,15 +54,20 @@ func (w *walk) fromPod(from sender, to hnsmodel.Frontend) {
 	}
 	object, machine, isHost := w.owner(to.Addr)
 	_, routed := n.PeerRoutes().Lookup(to.Addr)
+	mayBeService := w.isProxied(to.Addr) || object == nil && machine == nil && !w.view.Services.Known()
 	switch {
-	case w.isService(to.Addr), object == nil && machine == nil && !w.view.Services.Known() && len(n.Index().LoadBalancers(to)) > 0:
-		_ = w.keepsAddress(f, to.Addr) && w.encapsulates(f, to.Addr) && w.balance(n, f, to)
+	case w.isService(to.Addr), mayBeService && len(n.Index().LoadBalancers(to)) > 0:
+		if w.keepsAddress(f, to.Addr) && w.encapsulates(f, to.Addr) {
+			w.balance(n, f, to)
+		}
 	case isHost:
 		w.toNode(f, to, machine)
 	case machine == n || n.Network.Subnet().Prefix.Contains(to.Addr):
 		w.endpoint(n, to.Addr, "destination endpoint")
 	case object != nil || machine != nil || inRanges(n.PodRanges(), to.Addr) || routed && n.NetworkType == hnsmodel.Overlay:
-		_ = w.keepsAddress(f, to.Addr) && w.remotePod(n, to.Addr)
+		if w.keepsAddress(f, to.Addr) {
+			w.remotePod(n, to.Addr)
+		}
 	case to.Addr.IsPrivate() && (len(n.PodRanges()) == 0 || len(w.view.ServiceRanges) == 0 && !w.view.Services.Complete):
 		w.at(n, "destination", source.Pos{}).unknown(rules.NeedRanges, "%v may be a pod's, a Service's or an outside address", to.Addr)
 	default:

@@ -96,6 +96,10 @@ func (w *walk) noBalancer(n *state.NodeView, to hnsmodel.Frontend, want *kubepro
 		return s.unknown(rules.NeedLoadBalancers, "the node's load balancers are not among the inputs in full")
 	case want == nil || want.Uncertain:
 		return s.unknown(rules.NeedServices, "there is no load balancer for %v, and it is not known whether one is due", to)
+	case want.Optional:
+		return s.stop("there is no load balancer for %v, and some releases of kube-proxy rightly make none", to)
+	case !slices.ContainsFunc(want.Backends, isServing):
+		return s.stop("there is no load balancer for %v, and the Service has no ready backend", to)
 	}
 	return s.blame(w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyServiceMissing), "there is no load balancer for %v", to)
 }
@@ -131,6 +135,9 @@ func (w *walk) backend(n *state.NodeView, f flow, lb *hnsmodel.LoadBalancer, id 
 	if want != nil && !want.Uncertain && !want.Allows(addr) {
 		return s.blame(w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyBackendsStale), "%v is no longer a ready backend", addr)
 	}
+	if want != nil && isFailing(want, addr) {
+		w.assume("The backend %v answers, although it fails its readiness probe.", addr)
+	}
 	object, machine, isHost := w.owner(addr)
 	switch {
 	case addr == f.addr && lb.DSR && !slices.Contains(f.LoopbackDSR, addr):
@@ -150,6 +157,16 @@ func (w *walk) backend(n *state.NodeView, f flow, lb *hnsmodel.LoadBalancer, id 
 	}
 	s.pass("the backend %v is on another node", addr)
 	return w.remotePod(n, addr)
+}
+
+func isServing(b kubeproxy.Backend) bool { return b.Serving }
+
+// isFailing reports whether addr is a backend that kube-proxy uses for want of a better one.
+func isFailing(lb *kubeproxy.LoadBalancer, addr netip.Addr) bool {
+	i, found := slices.BinarySearchFunc(lb.Candidates, addr, func(b kubeproxy.Backend, addr netip.Addr) int {
+		return b.Addr.Compare(addr)
+	})
+	return found && !lb.Candidates[i].Serving
 }
 
 func (w *walk) isNodePort(to hnsmodel.Frontend) bool {
@@ -174,36 +191,5 @@ func (w *walk) arriveAtNode(to hnsmodel.Frontend) {
 	default:
 		to.Addr = netip.Addr{}
 		w.balance(n, flow{node: n}, to)
-	}
-}
-
-// fromLinuxToService needs no Windows kube-proxy: the Linux node picks the backend.
-func (w *walk) fromLinuxToService(from sender, to hnsmodel.Frontend) {
-	v, service := w.view, w.services()[to.Addr]
-	s := w.at(from.machine, "Service", v.Services.Pos)
-	if service == nil && v.Services.Complete {
-		s.stop("no Service has %v", to)
-		return
-	} else if service == nil {
-		s.unknown(rules.NeedServices, "the Service at %v is not among the inputs", to.Addr)
-		return
-	}
-	s = w.at(from.machine, "Service", service.Pos)
-	services, endpointSlices := w.serving(to)
-	switch want := kubeproxy.Expect(kubeproxy.Input{Services: services, EndpointSlices: endpointSlices}).At(to); {
-	case want == nil:
-		s.stop("Service %s does not serve %v", service.Key(), to)
-	case want.Uncertain:
-		s.unknown(rules.NeedServices, "the backends that the Linux node would pick are not known")
-	case want.Absent != "":
-		s.stop("%s", want.Absent)
-	default:
-		s.pass("the Linux node's own kube-proxy picks a backend of %s", service.Key())
-		w.assume("kube-proxy works on the Linux node, and backends on Linux are reachable.")
-		for _, b := range want.Backends {
-			if object, machine, isHost := w.owner(b.Addr); !isHost && isWindows(object, machine) && machine != nil {
-				w.fromLinuxToPod(from, object, machine, b.Addr)
-			}
-		}
 	}
 }

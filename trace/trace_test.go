@@ -189,6 +189,91 @@ func TestBadProbes(t *testing.T) {
 	require.EqualError(t, err, "there is no pod default/gone")
 }
 
+func TestEachSystemChoosesItsOwnBackends(t *testing.T) {
+	const yes, no = trace.Delivered, trace.Dropped
+	published, draining := kube.Endpoint{Ready: true}, kube.Endpoint{Serving: true, Terminating: true}
+	for _, tt := range []struct {
+		name           string
+		conditions     kube.Endpoint
+		ingress        bool
+		windows, linux trace.Verdict
+	}{
+		{"ready", kube.Endpoint{Ready: true, Serving: true}, false, yes, yes},
+		{"published although not ready", published, false, no, yes},
+		{"terminating", draining, false, no, yes},
+		{"terminating behind an ingress IP", draining, true, yes, yes},
+		{"unready", kube.Endpoint{}, false, no, no},
+		{"unready behind an ingress IP", kube.Endpoint{}, true, yes, no},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			c := hnstest.NewCluster()
+			service, slice := c.Service("default/web")
+			for i := range slice.Endpoints {
+				e := &slice.Endpoints[i]
+				e.Ready, e.Serving, e.Terminating = tt.conditions.Ready, tt.conditions.Serving, tt.conditions.Terminating
+			}
+			if tt.ingress {
+				service.IngressIPs = []netip.Addr{netip.MustParseAddr("203.0.113.5")}
+			}
+			require.NoError(t, c.Restart(c.Windows[0]))
+			st := load(t, c)
+			for sender, want := range map[string]trace.Verdict{pod: tt.windows, "node/linux-1": tt.linux} {
+				path := follow(t, st, sender+" svc/default/web")
+				assert.Equal(t, want, path.Verdict, "%s: %s", sender, path.Reason)
+				assert.Empty(t, path.Rule, "nothing is at fault")
+			}
+		})
+	}
+}
+
+func TestAnAddressInProxyModeIsOutsideUnlessTheNodeServesIt(t *testing.T) {
+	for version, served := range map[kube.Version]bool{33: true, 36: false} {
+		t.Run(version.String(), func(t *testing.T) {
+			c := hnstest.NewCluster()
+			service, _ := c.Service("default/web")
+			service.ProxiedIPs = []netip.Addr{netip.MustParseAddr("203.0.113.5")}
+			c.Windows[0].Object.Kubelet = version
+			require.NoError(t, c.Restart(c.Windows[0]))
+			path := follow(t, load(t, c), pod+" 203.0.113.5:80")
+			assert.Equal(t, served, slices.Contains(steps(path), "load balancer"))
+			assert.NotEqual(t, trace.Dropped, path.Verdict, path.Reason)
+		})
+	}
+}
+
+// varyServices gives the Services any policies, front ends and backends' conditions, and the node any release.
+func varyServices(c *hnstest.Cluster, random *rand.Rand) {
+	toss := func() bool { return random.IntN(2) == 0 }
+	for i, key := range []string{"default/web", "default/svc-1"} {
+		service, slice := c.Service(key)
+		service.InternalLocal, service.ExternalLocal, service.PreserveDestination = toss(), toss(), toss()
+		for j, list := range []*[]netip.Addr{&service.ExternalIPs, &service.IngressIPs, &service.ProxiedIPs} {
+			if toss() {
+				*list = []netip.Addr{netip.AddrFrom4([4]byte{203, 0, 113, byte(100 + 10*i + j)})}
+			}
+		}
+		for j := range slice.Endpoints {
+			e := &slice.Endpoints[j]
+			e.Ready, e.Serving, e.Terminating = toss(), toss(), toss()
+		}
+	}
+	c.Windows[0].Object.Kubelet = kube.Version(22 + random.IntN(16))
+}
+
+func TestWhateverKubeProxyRightlyProgramsIsNoFault(t *testing.T) {
+	for seed := range uint64(150) {
+		c := hnstest.NewCluster()
+		varyServices(c, rand.New(rand.NewPCG(seed, 4)))
+		require.NoError(t, c.Restart(c.Windows[0]))
+		st := load(t, c)
+		report := hnskit.Check(st)
+		require.Empty(t, report.Findings, "seed %d", seed)
+		for _, path := range everyPath(t, c, trace.New(st.View(), report)) {
+			require.NotContains(t, path.Needs, rules.NeedFreshCapture, "seed %d: %s", seed, path.Reason)
+		}
+	}
+}
+
 func TestAFaultOfAnotherClusterDropsNothingHere(t *testing.T) {
 	for name, fault := range map[string]hnstest.Fault{
 		"a cluster-wide fault":            hnstest.LinuxOnDefaultPort,

@@ -244,9 +244,20 @@ func inRanges(ranges []cidr.Range, addr netip.Addr) bool {
 	return slices.ContainsFunc(ranges, func(r cidr.Range) bool { return r.Prefix.Contains(addr) })
 }
 
-// isService reports whether addr is a Service's, or lies in a service range and is no node's.
+// isService reports whether addr is one for kube-proxy to serve: a Service's,
+// or one in a service range that is no node's.
 func (w *walk) isService(addr netip.Addr) bool {
-	return w.services()[addr] != nil || inRanges(w.view.ServiceRanges, addr) && w.view.NodeAt(addr) == nil && w.view.LeaseHolder(addr) == nil
+	if w.services()[addr] != nil {
+		return !w.isProxied(addr)
+	}
+	return inRanges(w.view.ServiceRanges, addr) && w.view.NodeAt(addr) == nil && w.view.LeaseHolder(addr) == nil
+}
+
+// isProxied reports whether addr has ipMode Proxy. That is an outside address,
+// unless the node's release of kube-proxy serves it all the same.
+func (w *walk) isProxied(addr netip.Addr) bool {
+	s := w.services()[addr]
+	return s != nil && slices.Contains(s.ProxiedIPs, addr)
 }
 
 func isWindows(object *kube.Node, machine *state.NodeView) bool {
