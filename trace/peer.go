@@ -13,27 +13,32 @@ import (
 )
 
 // remotePod follows a packet from a Windows node to a pod on another node, and its reply.
-func (w *walk) remotePod(n *state.NodeView, to netip.Addr) bool {
+func (w *walk) remotePod(n *state.NodeView, to netip.Addr) {
 	object, far, _ := w.owner(to)
 	if !w.leaveBridge(n) || !w.crossTo(n, object, to, "peer route") {
-		return false
+		return
 	}
 	if far != nil && far.OS == source.Windows && far.HNS.Endpoints.Known() {
-		return w.endpoint(far, to, "destination endpoint") && w.leaveBridge(far) && w.crossTo(far, n.Object, cmp.Or(n.Subnet.Value.Addr(), to), "way back")
+		if w.endpoint(far, to, "destination endpoint") && w.leaveBridge(far) {
+			w.crossTo(far, n.Object, cmp.Or(n.Subnet.Value.Addr(), to), "way back")
+		}
+		return
 	}
 	if v := w.view; w.pods()[to] == nil && v.Pods.Complete && w.path.To.Addr == to {
-		return w.at(nil, "destination", v.Pods.Pos).stop("no running pod has the address %v", to)
+		w.at(nil, "destination", v.Pods.Pos).stop("no running pod has the address %v", to)
+		return
 	}
-	if object != nil {
-		if fault := w.findOn(object.Name, rules.CIDRPodOutsideLease); fault != nil && !object.PodCIDR().Contains(to) {
-			return w.at(nil, "destination", object.Pos).fail(fault)
+	if object != nil && !object.PodCIDR().Contains(to) {
+		if fault := w.findOn(object.Name, rules.CIDRPodOutsideLease); fault != nil {
+			w.at(nil, "destination", object.Pos).fail(fault)
+			return
 		}
 	}
 	w.assume("The far node delivers the packet to its pod, and routes the reply back.")
 	if n.Object != nil && n.Object.Lease.Managed {
-		return w.at(n, "way back", n.Object.Lease.PublicIP.Pos).pass("peers learn this node's address %v from its Node", n.Object.Lease.PublicIP.Value)
+		published := n.Object.Lease.PublicIP
+		w.at(n, "way back", published.Pos).pass("peers learn this node's address %v from its Node", published.Value)
 	}
-	return true
 }
 
 // crossTo checks all that carries traffic between a Windows node and the peer that has addr. peer may be nil.

@@ -45,36 +45,43 @@ func indexFrontends(v *state.View) func(hnsmodel.Frontend) ([]*kube.Service, []*
 }
 
 // balance follows a packet through the node's load balancer and on to each backend.
-func (w *walk) balance(n *state.NodeView, f flow, to hnsmodel.Frontend) bool {
+func (w *walk) balance(n *state.NodeView, f flow, to hnsmodel.Frontend) {
 	want, found := n.ProgramFor(w.serving(to)).At(to), n.Index().LoadBalancers(to)
 	if len(found) == 0 {
-		return w.noBalancer(n, to, want)
+		w.noBalancer(n, to, want)
+		return
 	}
 	lb := found[0]
 	w.at(n, "load balancer", lb.Pos).pass("a load balancer listens at %v", to)
-	if !w.rewriteSource(n, lb) {
-		return false
+	if !w.rewriteSource(n, lb) || !w.hasBackends(n, lb, want) {
+		return
 	}
+	for _, id := range lb.Backends {
+		w.backend(n, f, lb, id, want)
+	}
+}
+
+// hasBackends reports whether the load balancer has backends to follow, on the right port.
+func (w *walk) hasBackends(n *state.NodeView, lb *hnsmodel.LoadBalancer, want *kubeproxy.LoadBalancer) bool {
 	s := w.at(n, "backends", lb.Pos)
 	if lb.Hidden.Has(hnsmodel.HiddenBackends) {
-		return s.unknown(rules.NeedLoadBalancers, "the load balancer's backends are not shown in full")
+		s.unknown(rules.NeedLoadBalancers, "the load balancer's backends are not shown in full")
+		return false
 	}
 	if len(lb.Backends) == 0 {
 		return s.stop("the load balancer has no backend")
 	}
-	if want != nil {
-		if port, wrong := want.WrongPort(lb); wrong {
-			return s.blame(w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyBackendsStale), "the backends no longer listen on port %d", port)
-		}
+	if want == nil {
+		return true
 	}
-	reached := true
-	for _, id := range lb.Backends {
-		reached = w.backend(n, f, lb, id, want) && reached
+	if port, wrong := want.WrongPort(lb); wrong {
+		stale := w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyBackendsStale)
+		return s.blame(stale, "the backends no longer listen on port %d", port)
 	}
-	return reached
+	return true
 }
 
-func (w *walk) noBalancer(n *state.NodeView, to hnsmodel.Frontend, want *kubeproxy.LoadBalancer) bool {
+func (w *walk) noBalancer(n *state.NodeView, to hnsmodel.Frontend, want *kubeproxy.LoadBalancer) {
 	v, s := w.view, w.at(n, "load balancer", n.HNS.LoadBalancers.Pos)
 	// Under these causes kube-proxy programs nothing.
 	dead := w.find(n, "", rules.ProxyNoLoadBalancers, rules.HNSNetworkMissing, rules.SourceVIPOutsideSubnet, rules.SourceVIPMissing, rules.ProxyConfigInvalid)
@@ -83,25 +90,26 @@ func (w *walk) noBalancer(n *state.NodeView, to hnsmodel.Frontend, want *kubepro
 	}
 	switch service := w.services()[to.Addr]; {
 	case want != nil && want.Absent != "" && !want.Uncertain:
-		return w.at(n, "load balancer", want.Service.Pos).stop("kube-proxy makes no load balancer for %v: %s", to, want.Absent)
+		w.at(n, "load balancer", want.Service.Pos).stop("kube-proxy makes no load balancer for %v: %s", to, want.Absent)
 	case want == nil && service != nil && service.OtherProxy:
-		return w.at(n, "load balancer", service.Pos).unknown("", "Service %s is labelled for another proxy, which hnskit does not model", service.Key())
+		w.at(n, "load balancer", service.Pos).unknown("", "Service %s is labelled for another proxy, which hnskit does not model", service.Key())
 	case want == nil && service != nil:
-		return w.at(n, "load balancer", service.Pos).stop("Service %s does not serve %v on this network", service.Key(), to)
+		w.at(n, "load balancer", service.Pos).stop("Service %s does not serve %v on this network", service.Key(), to)
 	case want == nil && v.Services.Complete:
-		return w.at(n, "load balancer", v.Services.Pos).stop("no Service has %v", to)
+		w.at(n, "load balancer", v.Services.Pos).stop("no Service has %v", to)
 	case dead != nil:
-		return s.fail(dead)
+		s.fail(dead)
 	case !n.HNS.LoadBalancers.Complete || slices.ContainsFunc(n.HNS.LoadBalancers.Items, func(lb *hnsmodel.LoadBalancer) bool { return lb.Hidden != 0 }):
-		return s.unknown(rules.NeedLoadBalancers, "the node's load balancers are not among the inputs in full")
+		s.unknown(rules.NeedLoadBalancers, "the node's load balancers are not among the inputs in full")
 	case want == nil || want.Uncertain:
-		return s.unknown(rules.NeedServices, "there is no load balancer for %v, and it is not known whether one is due", to)
+		s.unknown(rules.NeedServices, "there is no load balancer for %v, and it is not known whether one is due", to)
 	case want.Optional:
-		return s.stop("there is no load balancer for %v, and some releases of kube-proxy rightly make none", to)
+		s.stop("there is no load balancer for %v, and some releases of kube-proxy rightly make none", to)
 	case !slices.ContainsFunc(want.Backends, isServing):
-		return s.stop("there is no load balancer for %v, and the Service has no ready backend", to)
+		s.stop("there is no load balancer for %v, and the Service has no ready backend", to)
+	default:
+		s.blame(w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyServiceMissing), "there is no load balancer for %v", to)
 	}
-	return s.blame(w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyServiceMissing), "there is no load balancer for %v", to)
 }
 
 func (w *walk) rewriteSource(n *state.NodeView, lb *hnsmodel.LoadBalancer) bool {
@@ -121,42 +129,48 @@ func (w *walk) rewriteSource(n *state.NodeView, lb *hnsmodel.LoadBalancer) bool 
 	return s.pass("the source becomes the source VIP %v, which peers route back to this node", lb.SourceVIP)
 }
 
-func (w *walk) backend(n *state.NodeView, f flow, lb *hnsmodel.LoadBalancer, id hnsmodel.ID, want *kubeproxy.LoadBalancer) bool {
+// backend follows a packet from the load balancer to one of its endpoints.
+func (w *walk) backend(n *state.NodeView, f flow, lb *hnsmodel.LoadBalancer, id hnsmodel.ID, want *kubeproxy.LoadBalancer) {
 	e := n.Index().Endpoint(id)
-	s := w.at(n, "backend", lb.Pos)
-	switch {
+	switch s := w.at(n, "backend", lb.Pos); {
 	case e == nil && n.HNS.Endpoints.Complete:
-		return s.blame(w.find(n, rules.EndpointSubject(id), rules.ProxyDanglingReference), "the backend endpoint %s does not exist", id)
+		s.blame(w.find(n, rules.EndpointSubject(id), rules.ProxyDanglingReference), "the backend endpoint %s does not exist", id)
 	case e == nil || !e.Addr().IsValid():
-		return s.unknown(rules.NeedEndpoints, "the backend endpoint %s is not among the inputs", id)
-	}
-	addr := e.Addr()
-	s = w.at(n, "backend", e.Pos)
-	if want != nil && !want.Uncertain && !want.Allows(addr) {
-		return s.blame(w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyBackendsStale), "%v is no longer a ready backend", addr)
-	}
-	if want != nil && isFailing(want, addr) {
-		w.assume("The backend %v answers, although it fails its readiness probe.", addr)
-	}
-	object, machine, isHost := w.owner(addr)
-	switch {
-	case addr == f.addr && lb.DSR && !slices.Contains(f.LoopbackDSR, addr):
+		s.unknown(rules.NeedEndpoints, "the backend endpoint %s is not among the inputs", id)
+	case want != nil && !want.Uncertain && !want.Allows(e.Addr()):
+		stale := w.find(n, rules.ServiceSubject(want.Service.Key()), rules.ProxyBackendsStale)
+		w.at(n, "backend", e.Pos).blame(stale, "%v is no longer a ready backend", e.Addr())
+	case e.Addr() == f.addr && lb.DSR && !slices.Contains(f.LoopbackDSR, f.addr):
 		w.assume("The pod does not pick itself as the backend, which under DSR needs the CNI's loopbackDSR.")
-		return true
-	case machine == n && !isHost && e.Remote:
-		return s.blame(cmp.Or(w.find(n, rules.AddrSubject(addr), rules.HNSEndpointDuplicateIP), w.find(n, "", rules.ProxyNodeMismatch)),
-			"the backend %v is on this node, but its endpoint is a remote one", addr)
+	default:
+		if want != nil && isFailing(want, e.Addr()) {
+			w.assume("The backend %v answers, although it fails its readiness probe.", e.Addr())
+		}
+		w.reachBackend(n, e)
+	}
+}
+
+func (w *walk) reachBackend(n *state.NodeView, e *hnsmodel.Endpoint) {
+	addr, s := e.Addr(), w.at(n, "backend", e.Pos)
+	object, machine, isHost := w.owner(addr)
+	ownerless := object == nil && machine == nil
+	outsidePodRanges := len(n.PodRanges()) > 0 && !inRanges(n.PodRanges(), addr)
+	stale := w.find(n, rules.AddrSubject(addr), rules.HNSRemoteEndpointStale)
+	switch {
 	case !e.Remote:
-		return w.endpoint(n, addr, "backend")
-	case isHost || object == nil && machine == nil && !inRanges(n.PodRanges(), addr) && len(n.PodRanges()) > 0:
+		w.endpoint(n, addr, "backend")
+	case machine == n && !isHost:
+		cause := cmp.Or(w.find(n, rules.AddrSubject(addr), rules.HNSEndpointDuplicateIP), w.find(n, "", rules.ProxyNodeMismatch))
+		s.blame(cause, "the backend %v is on this node, but its endpoint is a remote one", addr)
+	case isHost || ownerless && outsidePodRanges:
 		s.pass("the backend %v is outside the pod network", addr)
-		return w.hostRoute(n, addr)
+		w.hostRoute(n, addr)
+	case stale != nil:
+		s.fail(stale)
+	default:
+		s.pass("the backend %v is on another node", addr)
+		w.remotePod(n, addr)
 	}
-	if stale := w.find(n, rules.AddrSubject(addr), rules.HNSRemoteEndpointStale); stale != nil {
-		return s.fail(stale)
-	}
-	s.pass("the backend %v is on another node", addr)
-	return w.remotePod(n, addr)
 }
 
 func isServing(b kubeproxy.Backend) bool { return b.Serving }
