@@ -253,7 +253,8 @@ func (l Layout) setRuntimeDir(key, flag, content string) []Step {
 		edit := Do("If another directory holds %s, name that one in kubelet's %s.", content, flag)
 		return []Step{edit, l.RestartKubelet()}
 	}
-	edit := Do("If another directory holds %s, name that one as %s in containerd's config.toml.", content, key)
+	edit := Do("If another directory holds %s, name that one as %s in containerd's config.toml, "+
+		"or in the imported file that sets it.", content, key)
 	restart := Do("Restart containerd after that edit: it reads config.toml only when it starts.")
 	switch l.Site.OS {
 	case source.Linux:

@@ -82,9 +82,10 @@ func (l Layout) restartSDNProxy() Step {
 			"with the node's -NetworkMode, -NetworkName and -clusterCIDR. %s", sdnWarning).
 			PowerShell("Restart-Service kube-proxy")
 	}
-	// The script looks for sourceVip.json in the current directory.
+	// The script looks for sourceVip.json in the current directory. Without the script, nothing is stopped.
 	const command = `if (Get-Service kube-proxy -ErrorAction Ignore) { Restart-Service kube-proxy } else { ` +
-		`Stop-Process -Name kube-proxy -Force -ErrorAction Ignore; Set-Location C:\k; ` +
+		`Set-Location C:\k; $null = Get-Item start-kubeproxy.ps1 -ErrorAction Stop; ` +
+		`Stop-Process -Name kube-proxy -Force -ErrorAction Ignore; ` +
 		`.\start-kubeproxy.ps1 -NetworkMode %s -NetworkName %s -clusterCIDR %s }`
 	return Do("Restart kube-proxy; unless it is a service, it then runs in this window. %s", sdnWarning).
 		PowerShell(command, strings.ToLower(string(site.NetworkType)), site.Network, site.PodRange.String())

@@ -86,7 +86,8 @@ func (d *decoder) marks(o *object) {
 		switch string(key) {
 		case labelOS, "beta.kubernetes.io/os":
 			o.node.OS = source.OS(strings.ToLower(d.r.Shared()))
-		case labelControlPlane, "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane":
+		case labelControlPlane, "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane",
+			"node-role.kubernetes.io/etcd":
 			o.node.ControlPlane = true
 		case "kubernetes.io/config.mirror": // old kubelets give a static pod no owner
 			o.pod.Owner = OwnerNode

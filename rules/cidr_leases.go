@@ -55,9 +55,10 @@ func leaseRules() []Rule {
 		Cluster: checkServicesInRange,
 	}, {
 		ID: CIDRCloudRouteRefused, Severity: Error,
-		Summary:       "The cloud refuses the route for a Node's podCIDR.",
-		Impact:        "The node stays NetworkUnavailable, and pods are not scheduled on it.",
-		Doc:           "Some clouds take only private ranges that lie inside the cloud network, or limit the number of routes.",
+		Summary: "The cloud refuses the route for a Node's podCIDR.",
+		Impact:  "The node stays NetworkUnavailable, and pods are not scheduled on it.",
+		Doc: "Some clouds take only private ranges that lie inside the cloud network, or limit the number of " +
+			"routes.",
 		CausedThrough: []ID{CIDRPublicRange},
 		Cluster:       checkCloudRoutes,
 	}}

@@ -40,7 +40,8 @@ func isWorker(v *state.View, node *kube.Node) bool {
 	showsRoles := slices.ContainsFunc(v.Nodes.Items, func(other *kube.Node) bool {
 		return other.ControlPlane && other.Pos.File == node.Pos.File
 	})
-	return showsRoles && !isControlPlane(v, node)
+	showsLabels := node.OS == source.Linux // a table of chosen columns shows no system either
+	return showsRoles && showsLabels && !isControlPlane(v, node)
 }
 
 // rejoin makes a worker register anew, which gives it another podCIDR.

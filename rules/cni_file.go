@@ -51,9 +51,10 @@ func cniFileRules() []Rule {
 		Node:    checkCNIVersion,
 	}, {
 		ID: CNIPluginMismatch, Severity: Error,
-		Summary:       "The delegate does not suit the backend or the network's type.",
-		Impact:        podsStuck,
-		Doc:           "With no delegate type, flannel's plugin calls win-bridge, even on a vxlan cluster. win-bridge also accepts an L2Tunnel network.",
+		Summary: "The delegate does not suit the backend or the network's type.",
+		Impact:  podsStuck,
+		Doc: "With no delegate type, flannel's plugin calls win-bridge, even on a vxlan cluster. win-bridge " +
+			"also accepts an L2Tunnel network.",
 		CausedBy:      []ID{FlannelBackendMismatch},
 		CausedThrough: []ID{FlannelConfigCopiesDiffer},
 		Node:          checkCNIPlugin,
@@ -94,7 +95,19 @@ func installCNIFile(n *state.NodeView, read string) []installer.Step {
 	if read != "" {
 		where = strings.ReplaceAll(read, `\`, "/") + ", which the runtime reads" // as config.toml writes it
 	}
-	install := do("If the node has no CNI file yet, have the CNI's installer write one to %s.", where)
+	var install installer.Step
+	switch n.Layout.Family {
+	case installer.RKE2:
+		return n.Layout.SetCNIConfDir()
+	case installer.HostProcess, installer.Wins:
+		install = restartAgent(n)
+		install.Text += " It writes the CNI file, which belongs in " + where + "."
+	case installer.SDN, installer.KubeCluster: // their scripts would remove every container
+		install = do("If the node has no CNI file, restore it to %s, from a backup or from a node like this one. "+
+			"Adapt any address of the node in it.", where)
+	default:
+		install = do("If the node has no CNI file yet, install the cluster's in %s.", where)
+	}
 	return append([]installer.Step{install}, n.Layout.SetCNIConfDir()...)
 }
 
@@ -157,9 +170,7 @@ func repairCNIFile(n *state.NodeView, problem source.Problem) []installer.Step {
 	switch {
 	case isDamaged && n.Layout.RewritesCNI():
 		// The installers generate the text, so only a later edit can have damaged it.
-		restart := restartAgent(n)
-		restart.Text += " That writes the CNI file anew; do not edit it by hand."
-		return []installer.Step{restart}
+		return restartToRewrite(n, n.Layout.CNIFile)
 	case problem.Code != source.ErrEncoding:
 		return changeCNI(n, "correct what the evidence shows")
 	case n.CNIDir.Path == "":
@@ -182,7 +193,8 @@ func checkCNIShadowed(p *Pass, n *state.NodeView) {
 				"starts again; only a move to the HostProcess DaemonSets lasts."
 		}
 		f := p.Report("%s sorts before %s, so the runtime puts pods on network %s instead of %s", n.Shadow.Name, n.CNI.Name, n.Shadow.Network, n.CNI.Network).
-			About(aboutCNIFile).Cite(n.Shadow.Pos("name"), "the file that is loaded").Cite(n.CNI.Pos("name"), "the cluster's file, which is not")
+			About(aboutCNIFile).Cite(n.Shadow.Pos("name"), "the file that is loaded").
+			Cite(n.CNI.Pos("name"), "the cluster's file, which is not")
 		p.corroborate(f, n.Signals, "a sandbox used the nat plugin").Repair(fix, recreatePods(n.Name))
 	case logged && (n.CNIDir.Path == "" || n.Effective.Type == cniconf.NAT):
 		p.Report("pods are set up by the nat plugin, so a nat file wins over the cluster's CNI file").About(aboutCNIFile).
@@ -209,10 +221,12 @@ func checkCNIBinaries(p *Pass, n *state.NodeView) {
 		})
 		if len(missing) > 0 {
 			p.Report("the runtime's plugin directory lacks %s", words.List(missing)).
-				Cite(n.Effective.Plugin.Pos("type"), "the CNI file needs it").Cite(n.CNIBinaries.Pos, "the plugins that are installed").Repair(fix...)
+				Cite(n.Effective.Plugin.Pos("type"), "the CNI file needs it").
+				Cite(n.CNIBinaries.Pos, "the plugins that are installed").Repair(fix...)
 		}
 	} else if s, ok := p.signal(n.Signals); ok {
-		p.Report("the runtime cannot find the plugin %s%s", s.Name, strings.Replace(because(s.Detail), ":", " in", 1)).citeSignal(s, "the sandbox fails").Repair(fix...)
+		p.Report("the runtime cannot find the plugin %s%s", s.Name, strings.Replace(because(s.Detail), ":", " in", 1)).
+			citeSignal(s, "the sandbox fails").Repair(fix...)
 	} else if onWindows(p, n) {
 		p.Skip(NeedNodeBundle)
 	}

@@ -29,9 +29,10 @@ func cniPolicyRules() []Rule {
 		Node:          checkNATExceptions,
 	}, {
 		ID: CNINATMissing, Severity: Warning,
-		Summary:       "Pods on flannel's overlay get no OutBoundNAT policy.",
-		Impact:        "Pods cannot reach anything outside the cluster.",
-		Doc:           "A routed network may do without NAT. The file must be at its real path on the node, since a pasted one may be shortened.",
+		Summary: "Pods on flannel's overlay get no OutBoundNAT policy.",
+		Impact:  "Pods cannot reach anything outside the cluster.",
+		Doc: "A routed network may do without NAT. The file must be at its real path on the node, since a " +
+			"pasted one may be shortened.",
 		CausedBy:      append(lostPolicies, CNIPluginMismatch),
 		CausedThrough: []ID{CNIServiceRouteMissing},
 		Node:          checkNAT,

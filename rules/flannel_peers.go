@@ -258,7 +258,8 @@ func checkVNIsAgree(p *Pass, v *state.View) {
 	}
 	logged := peerSignals(p, v)
 	if f := reportDisagreement(p, "VNI", all); f != nil {
-		p.corroborate(f, logged, "flanneld on Windows passes over the peer").Repair(alignVNIs(v, all)...).unconfirmed = unconfirmed
+		p.corroborate(f, logged, "flanneld on Windows passes over the peer").
+			Repair(alignVNIs(v, all)...).unconfirmed = unconfirmed
 	} else if len(logged) > 0 && len(v.Peers) == 0 {
 		p.Report("a peer uses VNI%s, and Windows needs 4096 or more", cmp.Or(named(logged[0].Name), " below 4096")).
 			citeSignal(logged[0], "flanneld on Windows passes over the peer").Repair(alignVXLAN(v)...)

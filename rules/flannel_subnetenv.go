@@ -20,8 +20,10 @@ func subnetEnvRules() []Rule {
 		ID: FlannelSubnetEnvMissing, Severity: Error,
 		Summary: "subnet.env is known to be absent, or flanneld writes it where the CNI plugin does not look.",
 		Impact:  podsStuck,
-		Doc: "flanneld writes the file at the end of its start, so the cause is nearly always in its log. Never copy the file from another node. " +
-			"flanneld's --subnet-file and the CNI file's subnetFile move it. If they differ while an old file may still serve the plugin, that is a warning.",
+		Doc: "flanneld writes the file at the end of its start, so the cause is nearly always in its log. Never copy the " +
+			"file from another node. " +
+			"flanneld's --subnet-file and the CNI file's subnetFile move it. If they differ while an old file may still " +
+			"serve the plugin, that is a warning.",
 		CausedBy: flanneldDown(HNSNetworkMissing, HostBuildUnsupported, HostScriptFailed),
 		Node:     checkSubnetEnvExists,
 	}, {
@@ -54,9 +56,7 @@ func rewriteSubnetEnv(n *state.NodeView) []installer.Step {
 		path := strings.ReplaceAll(n.Flanneld.SubnetFile.String(), `\`, "/") // JSON would need each backslash doubled
 		return changeCNI(n, `set "subnetFile" beside the "type" of flannel's plugin to "`+path+`", where flanneld writes`)
 	}
-	step := restartAgent(n)
-	step.Text += " It writes " + pathOn(n, n.Layout.SubnetEnv) + " anew; never edit that file or copy it from another node."
-	return []installer.Step{step}
+	return restartToRewrite(n, n.Layout.SubnetEnv)
 }
 
 // writesElsewhere reports whether flanneld's subnet.env is not the plugin's. On
@@ -75,7 +75,8 @@ func checkSubnetEnvExists(p *Pass, n *state.NodeView) {
 	if n.SubnetEnv.Content != nil || logged && outlived(n, s) {
 		return
 	}
-	fix := append([]installer.Step{do("Read flanneld's log on the node for the step at which it stops.")}, rewriteSubnetEnv(n)...)
+	readLog := do("Read flanneld's log on the node for the step at which it stops.")
+	fix := append([]installer.Step{readLog}, rewriteSubnetEnv(n)...)
 	if logged {
 		p.Report("the CNI plugin finds no subnet.env%s", because(s.Name)).citeSignal(s, "the sandbox fails").Repair(fix...)
 		return

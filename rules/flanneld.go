@@ -85,7 +85,8 @@ func checkRBAC(p *Pass, n *state.NodeView) {
 			Run("kubectl create clusterrolebinding flannel-windows --clusterrole=flannel --serviceaccount %s", account)
 	}
 	f := p.Report("the API server refuses flanneld's account%s%s", named(s.Name), because(s.Detail)).
-		About(aboutAPIAccess, aboutCNIStart).citeSignal(s, "the request is refused").Repair(fix, n.Layout.RestartFlanneld(n.Name))
+		About(aboutAPIAccess, aboutCNIStart).citeSignal(s, "the request is refused").
+		Repair(fix, n.Layout.RestartFlanneld(n.Name))
 	// The account is the cluster's, so it stops the other nodes' flanneld too, unless one is seen to have run.
 	ranElsewhere := func(m *state.NodeView) bool {
 		return m != n && (m.Flanneld.Log.IsValid() || m.Network != nil || m.Layout.Family != "" && !m.Layout.Family.CopiesConfigMap())
@@ -103,7 +104,8 @@ func checkAPIReachable(p *Pass, n *state.NodeView) {
 		p.Report("flanneld lost its connection to the API server when the vSwitch was made, and has not got it back").citeSignal(s, "every watch fails").
 			Repair(do("Make the External network before flanneld starts, so that the adapter is not rebound under it."), n.Layout.RestartFlanneld(n.Name))
 	case s.Addr.IsValid():
-		p.Report("flanneld cannot reach the API server at %v", s.Addr).About(aboutCNIStart).citeSignal(s, "the connection fails").
+		p.Report("flanneld cannot reach the API server at %v", s.Addr).About(aboutCNIStart).
+			citeSignal(s, "the connection fails").
 			Repair(do("Check the route and the firewall to %v. If it is an old address, or the kubernetes Service's ClusterIP, "+
 				"which on Windows cannot work before flanneld has started, go on.", s.Addr),
 				n.Layout.SetAPIServer(), n.Layout.RestartFlanneld(n.Name))
@@ -170,9 +172,7 @@ func restoreNetConf(n *state.NodeView, change string) []installer.Step {
 	if !sourceIsSound && n.Layout.Family != installer.RKE2 {
 		return changeNetConf(n, change)
 	}
-	restart := restartAgent(n)
-	restart.Text += " That writes net-conf.json anew; an edit of the file on the node does not last."
-	return []installer.Step{restart}
+	return restartToRewrite(n, n.Layout.NetConf)
 }
 
 func repairNetConf(n *state.NodeView, problem source.Problem) []installer.Step {
@@ -248,7 +248,8 @@ func checkCopiesAgree(p *Pass, n *state.NodeView) {
 			continue
 		}
 		key := keys[len(keys)-1]
-		p.Report("the net-conf.json that flanneld reads has %s %s, but another copy has %s", key, ours, theirs).About(subjects[key]...).
+		p.Report("the net-conf.json that flanneld reads has %s %s, but another copy has %s", key, ours, theirs).
+			About(subjects[key]...).
 			Cite(used.Pos(keys...), "in use: %s %s", key, ours).Cite(other.Content.Pos(keys...), "the other copy: %s %s", key, theirs).
 			Repair(changeNetConf(n, "decide which value is right and make the copies agree")...)
 	}
@@ -289,6 +290,11 @@ func checkBackendSupported(p *Pass, n *state.NodeView) {
 		if sharesFault(n, problems[0]) {
 			f.On("")
 		}
+	case logged && n.Backend.Value == flannelcfg.HostGW && n.Flanneld.PublicIP.Known():
+		p.Report("flanneld refuses its backend%s", because(s.Detail)).citeSignal(s, "flanneld exits").
+			Cite(n.Flanneld.PublicIP.Pos, "it is told to publish %v", n.Flanneld.PublicIP.Value).
+			Repair(do("host-gw cannot work through NAT. If the node is behind one, move the whole cluster to vxlan instead."),
+				n.Layout.EditFlanneld("stop setting the public IP"), restartAgent(n))
 	case logged:
 		p.Report("flanneld refuses its backend%s", because(s.Detail)).citeSignal(s, "flanneld exits").Repair(fix...)
 	default:

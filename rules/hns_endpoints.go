@@ -52,7 +52,8 @@ func endpointRules() []Rule {
 		ID: HNSRemoteEndpointStale, Severity: Warning,
 		Summary: "A remote endpoint serves no load balancer or Service, or points at the wrong node.",
 		Impact:  "kube-proxy reuses the endpoint for the next pod with that address, whose Service traffic then goes astray.",
-		Doc: "On an overlay each ClusterIP is a remote endpoint too, with this node as its host; so is any backend outside the pod range. " +
+		Doc: "On an overlay each ClusterIP is a remote endpoint too, with this node as its host; so is any backend " +
+			"outside the pod range. " +
 			"The source VIP's endpoint and a CNI's host endpoint, such as Calico_ep, never count.",
 		CausedBy: syncStops(ProxyNoLoadBalancers),
 		CausedThrough: []ID{
@@ -149,7 +150,8 @@ func checkEndpointsExist(p *Pass, n *state.NodeView) {
 	for _, pod := range n.Pods() {
 		addr := pod.IPs[0]
 		if addr != n.Address.Value && n.LocalEndpoint(addr) == nil && p.Have(n.Settled(pod.Changed) && !n.CapturedApart(), NeedFreshCapture) {
-			f := p.Report("running %s has no HNS endpoint", podName(pod, addr)).About(AddrSubject(addr)).Cite(pod.IPPos, "the pod has %v", addr).
+			f := p.Report("running %s has no HNS endpoint", podName(pod, addr)).About(AddrSubject(addr)).
+				Cite(pod.IPPos, "the pod has %v", addr).
 				Repair(recreatePod(pod, addr))
 			citeListing(f, n.HNS.Endpoints, "endpoints")
 		}
@@ -169,7 +171,8 @@ func checkEndpointsHealthy(p *Pass, n *state.NodeView) {
 		switch {
 		case e.LastError != 0:
 			p.Report("the endpoint of %s records an error: %v", podName(pod, e.Addr()), e.LastError.Error()).
-				About(AddrSubject(e.Addr())).Cite(e.Pos, "LastErrorCode is %v", e.LastError.String()).Repair(recreatePod(pod, e.Addr()))
+				About(AddrSubject(e.Addr())).Cite(e.Pos, "LastErrorCode is %v", e.LastError.String()).
+				Repair(recreatePod(pod, e.Addr()))
 		case e.State >= hnsmodel.Detached || e.State == hnsmodel.Created && pod != nil:
 			p.Report("the endpoint of %s is %v, not attached", podName(pod, e.Addr()), e.State).
 				About(AddrSubject(e.Addr())).Cite(e.Pos, "its state is %v", e.State).Repair(recreatePod(pod, e.Addr()))

@@ -56,9 +56,10 @@ func networkRules() []Rule {
 func callFailedRule() Rule {
 	return Rule{
 		ID: HNSCallFailed, Severity: Error,
-		Summary:       "HNS returned an error that no other rule explains.",
-		Impact:        "The network, endpoint or load balancer that was asked for does not exist.",
-		Doc:           "The finding decodes the number. A single error of a kind that races with pod deletion or a restart of HNS is only a note.",
+		Summary: "HNS returned an error that no other rule explains.",
+		Impact:  "The network, endpoint or load balancer that was asked for does not exist.",
+		Doc: "The finding decodes the number. A single error of a kind that races with pod deletion or a " +
+			"restart of HNS is only a note.",
 		CausedBy:      []ID{HostBuildUnsupported, HostPortsExhausted},
 		CausedThrough: []ID{CNIConfigInvalid, CNIAPIMismatch, CNIConfigShadowed, HNSEndpointDuplicateIP, SourceVIPUnreserved},
 		Node:          checkCalls,
@@ -188,10 +189,12 @@ func checkNetworkCurrent(p *Pass, n *state.NodeView) {
 		}
 	case want != "" && network.Type != "" && network.Type != want:
 		p.Report("network %s is of type %s, but backend %s needs %s", network.Name, network.Type, n.Backend.Value, want).
-			Cite(network.Pos, "its type is %s", network.Type).Cite(n.Backend.Pos, "the backend is %s", n.Backend.Value).Repair(rebuild...)
+			Cite(network.Pos, "its type is %s", network.Type).Cite(n.Backend.Pos, "the backend is %s", n.Backend.Value).
+			Repair(rebuild...)
 	case subnet.VSID != 0 && n.VNI.Value >= 4096 && subnet.VSID != n.VNI.Value:
 		p.Report("network %s has VSID %d, but flannel's VNI is %d", network.Name, subnet.VSID, n.VNI.Value).
-			Cite(subnet.Pos, "the subnet's VSID is %d", subnet.VSID).Cite(n.VNI.Pos, "the VNI is %d", n.VNI.Value).Repair(rebuild...)
+			Cite(subnet.Pos, "the subnet's VSID is %d", subnet.VSID).Cite(n.VNI.Pos, "the VNI is %d", n.VNI.Value).
+			Repair(rebuild...)
 	default:
 		p.Have(n.Lease.Known() || want != "", NeedNodes)
 	}
@@ -274,7 +277,8 @@ func checkBridgeEndpoint(p *Pass, n *state.NodeView) {
 	for _, e := range podEndpoints(n) {
 		if e.Gateway.Is4() && e.Gateway != want && subnet.Contains(e.Addr()) {
 			p.Report("pod %v has the gateway %v instead of the bridge endpoint %s (%v)", e.Addr(), e.Gateway, name, want).
-				Cite(e.Pos, "its gateway is %v", e.Gateway).Cite(endpoints.Items[i].Pos, "the bridge endpoint").Repair(setGateway...)
+				Cite(e.Pos, "its gateway is %v", e.Gateway).Cite(endpoints.Items[i].Pos, "the bridge endpoint").
+				Repair(setGateway...)
 			return
 		}
 	}

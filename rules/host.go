@@ -27,7 +27,8 @@ func hostRules() []Rule {
 		Summary: "The network's ManagementIP, flannel's public-ip and the CNI file's ProviderAddress disagree, or one is link-local.",
 		Impact:  "Packets leave with, or are sent to, an address that the node does not use for the overlay, so pods cannot reach other nodes.",
 		Doc: "It follows a new DHCP lease, or a second adapter. The Node's InternalIP may be another adapter's. " +
-			"A public-ip is not compared if an operator chose it, by flag or annotation, or if it is the outside address of a host with a private one. " +
+			"A public-ip is not compared if an operator chose it, by flag or annotation, or if it is the outside address " +
+			"of a host with a private one. " +
 			"One that lies on none of the host's networks may be NAT too, and is only a warning.",
 		Node: checkNodeAddress,
 	}, {

@@ -21,6 +21,13 @@ func restartAgent(n *state.NodeView) installer.Step {
 	return n.Layout.RestartFlanneld(n.Name)
 }
 
+// restartToRewrite is for a damaged file that a start of the agent replaces.
+func restartToRewrite(n *state.NodeView, path installer.Path) []installer.Step {
+	step := restartAgent(n)
+	step.Text = "Never edit " + pathOn(n, path) + " or copy it from another node: each start writes it anew. " + step.Text
+	return []installer.Step{step}
+}
+
 func changeNetConf(n *state.NodeView, change string) []installer.Step {
 	if n.OS == source.Linux {
 		return changeLinuxNetConf(n.Cluster, change)

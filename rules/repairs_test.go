@@ -266,7 +266,7 @@ func TestAnEncodingIsRepairedAtItsSource(t *testing.T) {
 		c.Flannel = nil
 	})
 	testRepairs(t, rules.FlannelConfigInvalid, map[string]repairCase{
-		"copy of a sound ConfigMap":   {broken(bom), "writes net-conf.json anew", saves},
+		"copy of a sound ConfigMap":   {broken(bom), "writes it anew", saves},
 		"copy of an unseen ConfigMap": {withoutConfigMap, "flannel's ConfigMap", saves},
 		"RKE2's own":                  {broken(bom, rke2), "Restart-Service rke2", saves},
 		"SDN's two files":             {broken(bom, sdn), `C:\k\net-conf.json`, ""},
@@ -349,6 +349,27 @@ func TestTheNetworkIsDeletedOnlyIfItsOwnAddressIsWrong(t *testing.T) {
 		"only the CNI file":            {edited(provider), "default route", removes},
 		"only RKE2's CNI file":         {edited(provider, rke2), "node-ip", "--iface"},
 	})
+}
+
+func TestHostGWBehindNATIsToldWhatToChange(t *testing.T) {
+	run := func(flags string) fixture {
+		return pasted("flanneld.exe --kube-subnet-mgr"+flags, klog("Found network config - Backend type: host-gw"),
+			klog("Error fetching backend: your PublicIP differs from interface IP, meaning that probably you're on a NAT"))
+	}
+	testRepairs(t, rules.FlannelBackendUnsupported, map[string]repairCase{
+		"with --public-ip": {run(" --public-ip=203.0.113.7"), "stop setting the public IP", "DirectRouting"},
+		"without":          {run(""), `"Backend"`, "public IP"},
+	})
+}
+
+func TestAnotherCNIGetsNoneOfFlannelsRepairs(t *testing.T) {
+	calico := edited(func(_ *cluster, n *node) {
+		n.Files[n.Layout.CNIFile] = []byte(`{"cniVersion": "0.3.1", "name": "vxlan0", "type": "calico"}`)
+		n.HNS.Networks.Items = nil
+		n.HNS.LoadBalancers.Items = nil
+	}, sdn)
+	testRepairs(t, rules.HNSNetworkMissing, map[string]repairCase{"agent": {calico, "the CNI's agent", "flanneld.exe"}})
+	testRepairs(t, rules.ProxyNoLoadBalancers, map[string]repairCase{"kube-proxy": {calico, "Restart kube-proxy", ".ps1"}})
 }
 
 func TestNeedsNameTheNodesOwnPaths(t *testing.T) {

@@ -86,6 +86,9 @@ func (n *NodeView) subnetEnvInUse() File[flannelcfg.SubnetEnv] {
 
 // resolveSite gives the layout the values that its repairs name.
 func (n *NodeView) resolveSite() {
+	if n.OtherCNI && n.Layout.Family != installer.RKE2 {
+		n.Layout.Family = "" // the other families install flannel only, so their files are leftovers
+	}
 	site := n.Cluster.windowsSite
 	if n.OS == source.Linux {
 		site = n.Cluster.linux.Site

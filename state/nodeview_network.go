@@ -137,7 +137,8 @@ func (n *NodeView) resolveFlannel() {
 		}
 	}
 	if o := n.Object; o != nil {
-		if n.Backend = cmp.Or(n.Backend, o.Lease.Backend); o.Lease.VNI != 0 {
+		n.Backend = cmp.Or(n.Backend, o.Lease.Backend)
+		if o.Lease.VNI != 0 {
 			n.VNI = cmp.Or(n.VNI, source.At(o.Lease.VNI, o.Lease.DataPos))
 		}
 	}
@@ -159,12 +160,24 @@ func (n *NodeView) detectFlannel() {
 		name = strings.ToLower(name)
 		return strings.HasPrefix(name, "calico") || strings.HasPrefix(name, "azure") || strings.HasPrefix(name, "antrea") || strings.HasPrefix(name, "ovn")
 	}
-	if n.OtherCNI = slices.ContainsFunc(names, isOther) && !n.Flanneld.Log.IsValid(); n.OtherCNI {
-		return
+	n.OtherCNI = slices.ContainsFunc(names, isOther) && !n.Flanneld.Log.IsValid()
+	if !n.OtherCNI {
+		n.UsesFlannel = slices.ContainsFunc(names, isFlannelName) || n.showsFlannel() || n.clusterShowsFlannel()
 	}
+}
+
+// showsFlannel reports whether the machine has a log or a file that only flannel's installers leave.
+func (n *NodeView) showsFlannel() bool {
 	fromPlugin := func(s Signal) bool { return s.Plugin == string(cniconf.Flannel) }
-	n.UsesFlannel = n.Flanneld.Log.IsValid() || n.Flanneld.VNI.Known() || slices.ContainsFunc(n.Signals, fromPlugin) || n.NetConf.Content != nil || n.Node.SubnetEnv.Content != nil || n.SourceVIP.Content != nil ||
-		slices.ContainsFunc(names, isFlannelName) || n.Object != nil && n.Object.Lease.Managed || n.Cluster.FlannelConfig != nil && !n.Cluster.FlannelConfig.Manifest
+	ran := n.Flanneld.Log.IsValid() || n.Flanneld.VNI.Known() || slices.ContainsFunc(n.Signals, fromPlugin)
+	hasFiles := n.NetConf.Content != nil || n.Node.SubnetEnv.Content != nil || n.SourceVIP.Content != nil
+	return ran || hasFiles
+}
+
+func (n *NodeView) clusterShowsFlannel() bool {
+	isManaged := n.Object != nil && n.Object.Lease.Managed
+	config := n.Cluster.FlannelConfig
+	return isManaged || config != nil && !config.Manifest
 }
 
 // NetworkNames returns the pod network's name as each program has it, flanneld first.
