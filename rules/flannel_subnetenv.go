@@ -84,7 +84,10 @@ func checkSubnetEnvExists(p *Pass, n *state.NodeView) {
 	if !onFlannel(p, n, NeedSubnetEnv) {
 		return
 	}
-	if pos, absent := n.IsAbsent(n.Layout.SubnetEnv); absent {
+	pos, absent := n.IsAbsent(n.Layout.SubnetEnv)
+	// A Node holds one subnet.env, so one that lies elsewhere may have displaced the right one.
+	mayBeDisplaced := n.Node.SubnetEnv.Content != nil && !pos.IsValid()
+	if absent && !mayBeDisplaced {
 		p.Report("there is no %s", pathOn(n, n.Layout.SubnetEnv)).Cite(pos, "the file does not exist").Repair(fix...)
 		return
 	}

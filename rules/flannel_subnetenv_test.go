@@ -94,3 +94,15 @@ func TestThePluginsErrorShowsWhereItLooks(t *testing.T) {
 	report = check(t, pasted(windowsRun, wrote, sandboxError("flannel", "open c:/k/subnet.env: no such file")))
 	assert.Empty(t, report.Causes(), "flanneld has written the file since")
 }
+
+func TestAnotherSubnetEnvProvesNoAbsence(t *testing.T) {
+	st := hnstest.NewCluster().State()
+	n := st.Node("win-1")
+	n.Complete, n.SubnetEnv.Path = true, movedEnv
+	report := hnskit.Check(st)
+	assert.Empty(t, report.Findings)
+	assert.False(t, report.Ran(rules.FlannelSubnetEnvMissing))
+
+	n.SubnetEnv.Content = nil
+	assert.Equal(t, []rules.ID{rules.FlannelSubnetEnvMissing}, causes(hnskit.Check(st)))
+}
