@@ -7,14 +7,18 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"time"
 
 	"github.com/hnskit/hnskit/internal/load"
+	"github.com/hnskit/hnskit/internal/load/walk"
 	"github.com/hnskit/hnskit/state"
 )
 
-// Load reads every file of a tree that it recognises, whatever its name or place.
+// Load reads every file of a tree that it recognises, whatever its name or place,
+// and those inside any zip or tar. Older captures, backups and notes never outweigh
+// what is in effect; [state.State.Notices] says what was set aside or split off.
 //
 // The State is never nil. If only some files could not be read, the State holds
 // the rest and the error is a [source.Problems] with the file and line of each;
@@ -30,11 +34,13 @@ func LoadReader(ctx context.Context, name string, r io.Reader, opts ...Option) (
 	return LoadAll(ctx, FromReader(name, r, opts...))
 }
 
-// LoadAll is [Load] for several sources, which fill one State. Their order does not matter.
+// LoadAll is [Load] for several sources, which fill one State. Their order does not
+// matter, and a file that two of them hold is read once.
 func LoadAll(ctx context.Context, sources ...Source) (*state.State, error) {
-	opened := make([]load.Source, len(sources))
+	opened := make([]walk.Source, len(sources))
 	for i, s := range sources {
-		if opened[i] = s.source; s.path == "" {
+		opened[i] = s.source
+		if s.path == "" {
 			continue
 		}
 		file, err := s.open(&opened[i])
@@ -48,24 +54,24 @@ func LoadAll(ctx context.Context, sources ...Source) (*state.State, error) {
 
 // Source is something to load.
 type Source struct {
-	source load.Source
+	source walk.Source
 	path   string
 }
 
 // FromFS returns the source for a tree of files.
 func FromFS(fsys fs.FS, opts ...Option) Source {
-	return Source{source: load.Source{FS: fsys}}.with(opts)
+	return Source{source: walk.Source{FS: fsys}}.with(opts)
 }
 
 // FromReader returns the source for a stream, as for [LoadReader].
 func FromReader(name string, r io.Reader, opts ...Option) Source {
-	return Source{source: load.Source{Reader: r, Name: name}}.with(opts)
+	return Source{source: walk.Source{Reader: r, Name: name}}.with(opts)
 }
 
 // FromPath returns the source for a file, a directory, a zip or a tar.gz.
 // Positions are relative to a directory or archive, and a file's base name.
-func FromPath(path string, opts ...Option) Source {
-	return Source{path: filepath.Clean(path)}.with(opts)
+func FromPath(name string, opts ...Option) Source {
+	return Source{path: filepath.Clean(name)}.with(opts)
 }
 
 func (s Source) with(opts []Option) Source {
@@ -75,7 +81,7 @@ func (s Source) with(opts []Option) Source {
 	return s
 }
 
-func (s Source) open(into *load.Source) (io.Closer, error) {
+func (s Source) open(into *walk.Source) (io.Closer, error) {
 	file, err := os.Open(s.path)
 	if err != nil {
 		return nil, err
@@ -90,7 +96,7 @@ func (s Source) open(into *load.Source) (io.Closer, error) {
 	} else {
 		into.Reader, into.Name, location = file, info.Name(), filepath.Dir(location)
 	}
-	into.Location = filepath.ToSlash(location[len(filepath.VolumeName(location)):])
+	into.Location = path.Join("/", filepath.ToSlash(location))
 	return file, nil
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/hnskit/hnskit/cniconf"
 	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/hnsmodel"
-	"github.com/hnskit/hnskit/host"
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/sourcevip"
@@ -226,42 +225,6 @@ func (n *NodeView) PodNetworks() []*hnsmodel.Network {
 // NetworkTypeOf returns the type of HNS network that a backend makes, or "".
 func NetworkTypeOf(backend flannelcfg.BackendType) hnsmodel.NetworkType {
 	return map[flannelcfg.BackendType]hnsmodel.NetworkType{flannelcfg.VXLAN: hnsmodel.Overlay, flannelcfg.HostGW: hnsmodel.L2Bridge}[backend]
-}
-
-func (n *NodeView) resolveSubnet() {
-	observed := func(p netip.Prefix, pos source.Pos) source.Fact[netip.Prefix] {
-		if !p.Addr().Is4() {
-			return source.Fact[netip.Prefix]{}
-		}
-		return source.At(p.Masked(), pos)
-	}
-	if !n.OtherCNI { // other CNIs may ignore the podCIDR
-		if n.Object != nil && !n.Flanneld.Etcd {
-			n.Lease = observed(n.Object.PodCIDR(), n.Object.PodCIDRPos)
-		}
-		n.Lease = cmp.Or(n.Lease, n.Flanneld.Lease, n.Kubelet.PodCIDR)
-	}
-	n.Subnet = cmp.Or(n.Lease, observed(n.Network.Subnet().Prefix, n.Network.Subnet().Pos))
-	if n.OtherCNI {
-		return
-	}
-	for _, e := range n.HNS.Endpoints.Items {
-		onNAT := strings.HasSuffix(e.Name, "_nat") || e.NetworkName == "nat"
-		if !n.Subnet.Known() && e.IsPod() && e.On(n.Network) && !onNAT && len(e.Addrs) > 0 && !e.Addrs[0].IsSingleIP() {
-			n.Subnet = observed(e.Addrs[0], e.Pos)
-		}
-	}
-	if env := n.SubnetEnv.Content; env != nil {
-		n.Subnet = cmp.Or(n.Subnet, observed(env.Subnet, env.Pos(flannelcfg.KeySubnet)))
-	}
-	for _, a := range n.Host.Addresses.Items {
-		if network, isPod := host.PodNetwork(a.Adapter); isPod && network != "nat" && !a.Prefix.IsSingleIP() {
-			n.Subnet = cmp.Or(n.Subnet, observed(a.Prefix, a.Pos))
-		}
-	}
-	if r := n.VIPRequest.Content; r != nil && n.Layout.Family == installer.SDN { // rewritten at every start
-		n.Subnet = cmp.Or(n.Subnet, observed(r.Subnet, r.Pos()))
-	}
 }
 
 func (n *NodeView) resolveVIP() {

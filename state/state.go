@@ -27,11 +27,33 @@ type State struct {
 	Cluster Cluster
 	// Nodes are the machines whose own files, logs or HNS were seen.
 	Nodes []*Node
-	// Others are further clusters that the same input spoke of, as when
-	// several people write in one thread. Each is checked on its own.
+	// Others are further clusters or captures in the same input, as when several people
+	// write in one thread, or two undated folders disagree. Each is checked on its own.
 	Others []*State
-	Inputs []Input
+	// Capture names the folders or files that set this State apart from another, or is "".
+	Capture string
+	Inputs  []Input
+	// Notices say which of the input was not judged together with the rest.
+	Notices []Notice
 }
+
+// Notice tells of input that was not judged together with the rest.
+type Notice struct {
+	Kind NoticeKind `json:"kind"`
+	// Pos is the file or folder, and perhaps the line.
+	source.Pos
+	Reason string `json:"reason"`
+}
+
+// NoticeKind is what became of the input.
+type NoticeKind string
+
+// The kinds of notice.
+const (
+	SetAside NoticeKind = "set aside" // not judged, because something else says what is in effect
+	SplitOff NoticeKind = "split off" // judged by itself
+	CutShort NoticeKind = "cut short" // read only in part
+)
 
 // Cluster is what the control plane knows.
 type Cluster struct {

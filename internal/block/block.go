@@ -18,10 +18,23 @@ const (
 	Controller Program = "control plane log"
 )
 
+// Kind is the form of a block. Its value is what users call that form.
+type Kind string
+
+// The kinds on which the loader acts. Readers name their other forms where they read them.
+const (
+	// HNSDump and Objects are JSON or YAML, which show their objects in full.
+	HNSDump Kind = "HNS dump"
+	Objects Kind = "Kubernetes objects"
+	// EmptyDump says that there are no such objects. So does BlankDump, which a failed command leaves too.
+	EmptyDump   Kind = "empty HNS dump"
+	BlankDump   Kind = "blank HNS dump"
+	Description Kind = "kubectl describe"
+)
+
 // Block is one document, one listing, or one run of a program.
 type Block struct {
-	// Kind names the input for users.
-	Kind    string
+	Kind    Kind
 	Pos     source.Pos
 	Node    *state.Node    // nil if it says nothing of a machine
 	Cluster *state.Cluster // nil if it says nothing of the cluster

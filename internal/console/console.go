@@ -73,9 +73,9 @@ func IsElision(line string) bool {
 	})
 }
 
-func (t Text) block(kind string) *block.Block { return &block.Block{Kind: kind, Pos: t.pos(0)} }
+func (t Text) block(kind block.Kind) *block.Block { return &block.Block{Kind: kind, Pos: t.pos(0)} }
 
-func (t Text) windowsBlock(kind string) *block.Block {
+func (t Text) windowsBlock(kind block.Kind) *block.Block {
 	b := t.block(kind)
 	b.OnNode().OS = source.Windows
 	return b

@@ -33,7 +33,7 @@ func readDescription(t Text) (int, *block.Block) {
 			d[label] = source.At(strings.TrimSpace(value), t.pos(end))
 		}
 	}
-	b := t.block("kubectl describe")
+	b := t.block(block.Description)
 	meta := kube.Meta{Namespace: d["Namespace"].Value, Name: d["Name"].Value, Pos: t.pos(0)}
 	switch o := &b.OnCluster().Objects; {
 	case d["Roles"].Known() || d["Kubelet Version"].Known():

@@ -149,7 +149,7 @@ func (s *Scanner) run(program block.Program, stage int, m match, process []byte)
 			s.done = append(slices.DeleteFunc(s.done, r.follows), r)
 			s.done = s.done[max(len(s.done)-maxRuns, 0):]
 		}
-		r = &run{Block: block.Block{Kind: string(program), Pos: m.pos, Program: program, Started: stage != 0 || restarted}}
+		r = &run{Block: block.Block{Kind: block.Kind(program), Pos: m.pos, Program: program, Started: stage != 0 || restarted}}
 		s.runs[program] = r
 	}
 	switch {

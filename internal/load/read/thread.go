@@ -1,4 +1,4 @@
-package load
+package read
 
 import (
 	"regexp"
@@ -9,27 +9,10 @@ import (
 	"unicode"
 )
 
-// voice is who pasted a block. Prose is never evidence; it can only keep blocks apart.
-type voice struct {
-	author string
-	// turn counts the newcomers in a thread that does not name its authors.
-	turn int
-}
-
-// setting is what the prose before a block says about where and when it was pasted.
-type setting struct {
-	// posted is the comment's date, or zero.
-	posted time.Time
-	// aside counts the captions that turned to another machine.
-	aside int
-	// onLinux says that the caption names a Linux machine.
-	onLinux bool
-}
-
 // thread follows the structure of a pasted discussion.
 type thread struct {
-	setting
-	current voice
+	Setting
+	current Voice
 	spoken  bool // the current voice has pasted something
 	inFence bool
 	fences  int
@@ -42,28 +25,28 @@ func (t *thread) toggleFence() (opening bool) {
 	return t.inFence
 }
 
-func (t *thread) speak() voice {
+func (t *thread) speak() Voice {
 	t.spoken = true
 	return t.current
 }
 
 func (t *thread) read(prose string) {
 	caption := readCaption(strings.TrimSpace(prose))
-	if t.onLinux = caption == linuxCaption; caption == otherCaption {
-		t.aside++
+	if t.OnLinux = caption == linuxCaption; caption == otherCaption {
+		t.Aside++
 	}
 	if author, ok := commentAuthor(prose); ok {
 		t.inFence = false // its last comment may have left one open
-		t.posted = postedOn(prose)
-		t.change(voice{author: author})
-	} else if t.current.author == "" && t.spoken && isNewcomer(prose) {
-		t.change(voice{turn: t.changes + 1})
-	} else if t.current.author != "" && mentions(prose, otherClusterPhrases) {
-		t.change(voice{author: t.current.author, turn: t.changes + 1})
+		t.Posted = postedOn(prose)
+		t.change(Voice{Author: author})
+	} else if t.current.Author == "" && t.spoken && isNewcomer(prose) {
+		t.change(Voice{Turn: t.changes + 1})
+	} else if t.current.Author != "" && mentions(prose, otherClusterPhrases) {
+		t.change(Voice{Author: t.current.Author, Turn: t.changes + 1})
 	}
 }
 
-func (t *thread) change(to voice) {
+func (t *thread) change(to Voice) {
 	if to != t.current && t.spoken {
 		t.changes++
 	}

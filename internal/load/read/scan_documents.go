@@ -1,4 +1,4 @@
-package load
+package read
 
 import (
 	"bytes"
@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/internal/console"
 	"github.com/hnskit/hnskit/internal/jsonread"
+	"github.com/hnskit/hnskit/internal/load/walk"
 	"github.com/hnskit/hnskit/internal/logscan"
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/source"
@@ -26,15 +28,15 @@ const (
 // config is a configuration file found among other text. How it is judged
 // depends on whether it turns out to be all that the file holds.
 type config struct {
-	item   *item
-	role   role
+	item   *Item
+	role   walk.Role
 	text   []byte
 	prompt prompt
 }
 
 // failure is a document of a known kind that could not be read in full.
 type failure struct {
-	kind string
+	kind block.Kind
 	err  error
 }
 
@@ -122,14 +124,14 @@ func (s *scanner) readJSON(first []byte) {
 	text, more := s.gatherJSON(first)
 	content := classify(text)
 	switch listed := s.prompt.listsHNS(); {
-	case content != anything:
+	case content != walk.Anything:
 	case s.prompt.shows("sourcevip.json"):
-		content = vipFile
-	case isEmptyList(text) && (listed != anything || s.role.isHNS()):
-		s.emit(emptyHNS(max(listed, s.role), source.Pos{File: s.name, Line: line}))
+		content = walk.SourceVIP
+	case isEmptyList(text) && (listed != walk.Anything || isHNS(s.Role)):
+		s.emit(emptyHNS(max(listed, s.Role), source.Pos{File: s.Name, Line: line}))
 		return
 	default:
-		content = s.role
+		content = s.Role
 	}
 	s.printed = true
 	all := io.Reader(bytes.NewReader(text))
@@ -138,18 +140,21 @@ func (s *scanner) readJSON(first []byte) {
 		defer io.Copy(io.Discard, more) //nolint:errcheck // the lines remember a read error
 	}
 	switch {
-	case content.isHNS():
+	case isHNS(content):
 		b, err := s.readHNS(all, line)
 		if it := s.document(b, err); text[0] == '{' && s.prompt.command == "" {
 			s.unproven = append(s.unproven, it) // in a paste, a lone object may be one of many
+			if !s.Role.ListsHNS() && countHNS(&b.Node.HNS) == 1 {
+				it.Incomplete() // as it may in a file whose name promises no list
+			}
 		}
-	case content == clusterFile:
+	case content == walk.Objects:
 		s.objects(all, line)
-	case content == anything || more != nil:
-	case content == netConfFile && strings.HasPrefix(caption, "net-conf.json:") && caption != "net-conf.json:":
+	case content == walk.Anything || more != nil:
+	case content == walk.NetConf && strings.HasPrefix(caption, "net-conf.json:") && caption != "net-conf.json:":
 		// Part of a ConfigMap: "kubectl describe" underlines the key, and a manifest has a block sign.
-		conf, _ := flannelcfg.ParseNetConf(s.name, text, source.FromLine(line))
-		b := &block.Block{Kind: "Kubernetes objects", Pos: conf.Pos(), Cluster: new(state.Cluster)}
+		conf, _ := flannelcfg.ParseNetConf(s.Name, text, source.FromLine(line))
+		b := &block.Block{Kind: block.Objects, Pos: conf.Pos(), Cluster: new(state.Cluster)}
 		if !conf.Partial() {
 			b.Cluster.Flannel = []*kube.FlannelConfig{{Meta: kube.Meta{Pos: b.Pos}, NetConf: conf, Manifest: strings.Contains(caption, "|")}}
 		}
@@ -160,6 +165,10 @@ func (s *scanner) readJSON(first []byte) {
 		// A cut can close the value early, and leave its inner objects to follow.
 		s.prompt.filtered = s.prompt.filtered || bytes.Contains(text, []byte("..."))
 	}
+}
+
+func countHNS(s *hnsmodel.Snapshot) int {
+	return len(s.Networks.Items) + len(s.Endpoints.Items) + len(s.LoadBalancers.Items) + len(s.Namespaces.Items)
 }
 
 // caption returns the last two lines before a document, joined.
@@ -173,7 +182,7 @@ func (s *scanner) caption() string {
 	return strings.Join(last, "")
 }
 
-func (s *scanner) document(b *block.Block, err error) *item {
+func (s *scanner) document(b *block.Block, err error) *Item {
 	if err != nil {
 		s.failures = append(s.failures, failure{b.Kind, err})
 	}
@@ -251,19 +260,19 @@ func (s *scanner) leavesYAML(margin int) bool {
 // doing; as a file of its own, it is a fault.
 func (s *scanner) settleDocuments() {
 	for _, f := range s.failures {
-		if !s.pasted {
+		if !s.Pasted {
 			s.fail(f.kind, f.err)
 		}
 	}
-	if len(s.failures) > 0 && s.pasted {
-		s.unproven = s.items // what follows a broken document may be a piece of it
+	if len(s.failures) > 0 && s.Pasted {
+		s.unproven = s.Items // what follows a broken document may be a piece of it
 	}
-	dropped := map[*item]bool{}
+	dropped := map[*Item]bool{}
 	for _, c := range s.configs {
 		edited := slices.ContainsFunc([]string{"...", "…", "<-", "<==", "←"}, func(mark string) bool { return bytes.Contains(c.text, []byte(mark)) })
-		alone := len(s.items) == 1 && !s.pasted && !edited
+		alone := len(s.Items) == 1 && !s.Pasted && !edited
 		switch {
-		case logscan.IsMasked(string(c.text)) && s.disk == "":
+		case logscan.IsMasked(string(c.text)) && s.Disk == "":
 			dropped[c.item] = true
 		case alone && s.raw != nil && !s.wrapped && s.separators == 0 && s.thread.fences == 0 && bytes.HasPrefix(bytes.TrimSpace(source.Text(s.raw)), []byte("{")):
 			os := c.item.Node.OS
@@ -273,13 +282,13 @@ func (s *scanner) settleDocuments() {
 			dropped[c.item] = true
 		}
 	}
-	s.items = slices.DeleteFunc(slices.Clone(s.items), func(it *item) bool { return dropped[it] })
+	s.Items = slices.DeleteFunc(slices.Clone(s.Items), func(it *Item) bool { return dropped[it] })
 }
 
 // isFragment reports whether the text is one policy or plugin out of a CNI file.
 func (c config) isFragment() bool {
 	whole := c.prompt.command != "" && !c.prompt.filtered
-	return c.role == cniFile && !whole && !bytes.Contains(bytes.ToLower(c.text), []byte(`"cniversion"`))
+	return c.role == walk.CNIFile && !whole && !bytes.Contains(bytes.ToLower(c.text), []byte(`"cniversion"`))
 }
 
 // isBroken reports whether a pasted configuration is not valid JSON, or is a template.

@@ -1,4 +1,4 @@
-package load
+package read
 
 import (
 	"strings"
@@ -14,7 +14,7 @@ func (s *scanner) readPending() {
 	errorStart := 0
 	for i := 0; i < len(pending); {
 		line := pending[i]
-		taken, b := console.Read(console.Text{File: s.name, Lines: pending[i:], Command: s.prompt.command})
+		taken, b := console.Read(console.Text{File: s.Name, Lines: pending[i:], Command: s.prompt.command})
 		if taken > 0 {
 			s.consoleBlock(b, pending[i:i+taken])
 			i += taken
@@ -82,7 +82,7 @@ func (s *scanner) consoleBlock(b *block.Block, taken []block.Line) {
 	if b == nil {
 		return
 	}
-	if b.Kind == "kubectl describe" {
+	if b.Kind == block.Description {
 		s.flushLogs()
 		s.prompt.describe(b)
 		for _, line := range taken { // a Node's conditions carry kubelet's message
@@ -110,10 +110,11 @@ func (s *scanner) isProse(text string) bool {
 
 func (s *scanner) prose(line block.Line) {
 	s.separators++
+	s.HasProse = true
 	s.flushLogs()
 	s.prompt = prompt{}
-	if len(s.items) > 0 && s.items[len(s.items)-1].passage == len(s.passages) {
-		s.passages = append(s.passages, line.Number)
+	if len(s.Items) > 0 && s.Items[len(s.Items)-1].Passage == len(s.Passages) {
+		s.Passages = append(s.Passages, line.Number)
 	}
 	s.thread.read(line.Text)
 }

@@ -1,17 +1,17 @@
-package load
+package read
 
 import (
 	"bufio"
 	"bytes"
 	"errors"
 	"io"
-	"net/netip"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/internal/jsonread"
+	"github.com/hnskit/hnskit/internal/load/walk"
 	"github.com/hnskit/hnskit/internal/logscan"
 	"github.com/hnskit/hnskit/source"
 )
@@ -42,7 +42,7 @@ type scanner struct {
 	configs    []config
 	failures   []failure
 	// unproven items are complete only if the file turns out not to be a paste.
-	unproven []*item
+	unproven []*Item
 	// quoted holds the numbers of a small file's quoted lines; wrapped says that any line had a prefix.
 	quoted  map[int]bool
 	wrapped bool
@@ -58,7 +58,7 @@ func (f *file) scan(text io.Reader, raw []byte, bufferSize int) {
 		}
 		return
 	}
-	s := &scanner{file: f, lines: &lines{in: in}, logs: logscan.New(f.name), raw: raw, quoted: map[int]bool{}}
+	s := &scanner{file: f, lines: &lines{in: in}, logs: logscan.New(f.Name), raw: raw, quoted: map[int]bool{}}
 	for s.lines.next() {
 		if s.lines.unended() {
 			s.cutAt = s.lines.number
@@ -66,7 +66,7 @@ func (f *file) scan(text io.Reader, raw []byte, bufferSize int) {
 		s.line(s.lines.text)
 	}
 	s.endSection()
-	if err := s.lines.err; err != nil && !errors.Is(err, io.EOF) && len(f.problems) == 0 {
+	if err := s.lines.err; err != nil && !errors.Is(err, io.EOF) && len(f.Problems) == 0 {
 		f.fail("", err)
 	}
 	s.finish()
@@ -124,7 +124,7 @@ func (s *scanner) line(text []byte) {
 		s.readPending()
 		s.printed = true
 		s.logs.JSONRecord(s.lines.number, trimmed)
-	case s.cutAt != 0 && path.Ext(s.name) == ".log" && bytes.Contains(trimmed, []byte("kube-proxy.exe")):
+	case s.cutAt != 0 && path.Ext(s.Name) == ".log" && bytes.Contains(trimmed, []byte("kube-proxy.exe")):
 		s.readPending()
 		s.logs.Text(s.lines.number, string(trimmed)+"...") // a log that stops inside a command line was cut
 	case isContinued(trimmed):
@@ -136,7 +136,7 @@ func (s *scanner) line(text []byte) {
 	case opensYAML(trimmed):
 		s.readYAML(text)
 	case bytes.IndexByte(text, 0) >= 0:
-		if bytes.Count(text, []byte{0}) > len(text)/3 && !bytes.Contains(text, []byte{0, 0}) && len(text) > 8 && len(s.problems) == 0 {
+		if bytes.Count(text, []byte{0}) > len(text)/3 && !bytes.Contains(text, []byte{0, 0}) && len(text) > 8 && len(s.Problems) == 0 {
 			s.fail("", errUnmarked(s.lines.number))
 		}
 	default:
@@ -182,8 +182,8 @@ func (s *scanner) insideValue(text []byte) bool {
 
 func (s *scanner) beginCommand(c prompt) {
 	s.readPending()
-	if r := s.prompt.listsHNS(); r != anything && !s.printed && !s.prompt.bare && !c.bare {
-		s.emit(emptyHNS(r, source.Pos{File: s.name, Line: s.prompt.line}))
+	if r := s.prompt.listsHNS(); r != walk.Anything && !s.printed && !s.prompt.bare && !c.bare {
+		s.emit(emptyHNS(r, source.Pos{File: s.Name, Line: s.prompt.line}))
 	}
 	s.endSection()
 	c.line = s.lines.number
@@ -223,49 +223,30 @@ func (s *scanner) flushLogs() {
 }
 
 // emit files a block under the present command, voice and passage.
-func (s *scanner) emit(b *block.Block) *item {
+func (s *scanner) emit(b *block.Block) *Item {
 	s.prompt.apply(b)
 	s.printed = true
 	it := s.add(b)
-	it.voice, it.passage, it.session, it.setting = s.thread.speak(), len(s.passages), s.prompt.session, s.thread.setting
+	it.Setting = s.thread.Setting
+	it.Voice = s.thread.speak()
+	it.Passage = len(s.Passages)
+	it.Session = s.prompt.session
+	it.Quoted = s.quoted[b.Pos.Line]
 	return it
 }
 
 // finish decides what could not be decided before the whole file was seen.
 func (s *scanner) finish() {
-	slices.SortStableFunc(s.items, func(a, b *item) int { return a.Pos.Line - b.Pos.Line })
-	sections := len(s.items)
-	s.pasted = s.thread.changes > 0 || len(s.passages) > 0 && sections > 1 || s.separators > 1 && (sections > 1 || s.thread.fences > 0)
-	s.pasted = s.pasted && s.role == anything
+	slices.SortStableFunc(s.Items, func(a, b *Item) int { return a.Pos.Line - b.Pos.Line })
+	sections := len(s.Items)
+	s.Pasted = s.thread.changes > 0 || len(s.Passages) > 0 && sections > 1 || s.separators > 1 && (sections > 1 || s.thread.fences > 0)
+	s.Pasted = s.Pasted && s.Role == walk.Anything
 	s.settleDocuments()
-	if !s.pasted {
-		s.passages = nil
+	if !s.Pasted {
+		s.Passages = nil
 		return
 	}
 	for _, it := range s.unproven {
 		it.Incomplete()
 	}
-	s.dropQuotations()
-}
-
-// dropQuotations removes what a reply quotes from an earlier voice, so that it is not taken as the replier's own.
-func (s *scanner) dropQuotations() {
-	type content struct {
-		kind           string
-		address, saved netip.Addr
-		subnet         netip.Prefix
-	}
-	first := map[content]voice{}
-	s.items = slices.DeleteFunc(s.items, func(it *item) bool {
-		if it.Node == nil || len(s.quoted) == 0 {
-			return false
-		}
-		id := identify(it)
-		key := content{it.Kind, id.address, id.saved, id.subnet}
-		speaker, seen := first[key]
-		if !seen {
-			first[key] = it.voice
-		}
-		return seen && speaker != it.voice && s.quoted[it.Pos.Line] && key != content{kind: it.Kind}
-	})
 }

@@ -1,9 +1,8 @@
-package load
+package read
 
 import (
 	"bytes"
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/load/walk"
 	"github.com/hnskit/hnskit/source"
 )
 
@@ -124,19 +124,19 @@ func isFilteredKubectl(words []string) bool {
 }
 
 // listsHNS returns the kind of HNS object that the command lists in full, or anything.
-func (c prompt) listsHNS() role {
+func (c prompt) listsHNS() walk.Role {
 	name, _, _ := strings.Cut(c.command+" ", " ")
 	if c.filtered || strings.ContainsAny(c.command, ">=") || strings.Contains(c.command, "out-file") {
-		return anything
+		return walk.Anything
 	}
 	if slices.Contains(printsFile, name) {
 		file := strings.ReplaceAll(strings.Trim(c.command[len(name):], ` "'`), `\`, "/")
-		if r := roleOf(file, path.Base(file), false); r.isHNS() {
+		if r := walk.RoleOf(file); isHNS(r) {
 			return r
 		}
 	}
-	return map[string]role{
-		"get-hnsnetwork": networksFile, "get-hnsendpoint": endpointsFile, "get-hnspolicylist": loadBalancersFile, "get-hnsloadbalancer": loadBalancersFile,
+	return map[string]walk.Role{
+		"get-hnsnetwork": walk.Networks, "get-hnsendpoint": walk.Endpoints, "get-hnspolicylist": walk.LoadBalancers, "get-hnsloadbalancer": walk.LoadBalancers,
 	}[name]
 }
 

@@ -1,0 +1,191 @@
+package assemble
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"strings"
+
+	"github.com/hnskit/hnskit/cidr"
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+// widestUsualRange is the prefix length within which two pod addresses may be one cluster's.
+const widestUsualRange = 14
+
+// identity is what tells one machine's blocks from another's. Its zero value fits any machine.
+type identity struct {
+	// name is the Node's, and hostname what kube-proxy or Windows calls the machine. Both are in lower case.
+	name, hostname string
+	// session is how a remote PowerShell prompt names the machine.
+	session string
+	os      source.OS
+	address netip.Addr
+	// subnet is the one that the machine was seen to use.
+	subnet netip.Prefix
+	// saved is a pod address from a file or a flag, which may be out of date.
+	saved netip.Addr
+	// podRange is a range that its cluster's pod addresses were seen to lie in.
+	podRange netip.Prefix
+	// configured is the Network of a net-conf.json.
+	configured netip.Prefix
+	// started says that flanneld accepted the subnet.
+	started  bool
+	networks map[hnsmodel.ID]bool
+	// The content of the files of which a machine has one.
+	subnetEnv, sourceVIP, netConf string
+}
+
+// identify takes an item's identity from the same view of it that the rules will have.
+func (a *assembler) identify(it *item) identity {
+	n := a.noCluster.NewNodeView(it.Node)
+	id := identity{
+		name:     strings.ToLower(it.Node.Name),
+		hostname: strings.ToLower(cmp.Or(n.ProxySettings.Hostname.Value, n.Host.Name.Value)),
+		session:  it.Session,
+		os:       n.OS,
+		address:  n.Address.Value,
+		subnet:   n.SubnetInUse().Value,
+		saved:    n.VIP.Value,
+		started:  n.Flanneld.Ready.IsValid(),
+		networks: networksOf(&n.HNS),
+	}
+	if it.OnLinux && it.pasted {
+		id.os = cmp.Or(id.os, source.Linux)
+	}
+	if ranges := state.ParseRanges(n.ProxySettings.ClusterCIDR, ""); len(ranges) > 0 {
+		id.podRange = ranges[0].Prefix
+	}
+	if env := n.SubnetEnv.Content; env != nil {
+		id.subnetEnv, id.saved = string(env.Marshal()), env.Subnet.Addr()
+	}
+	if vip := n.SourceVIP.Content; vip != nil {
+		id.sourceVIP = vip.Address.String()
+	}
+	if conf := n.NetConf; conf.Content != nil {
+		id.configured = conf.Content.Network
+		if conf.Pasted {
+			id.netConf = fmt.Sprint(conf.Content.Network)
+		}
+	}
+	return id
+}
+
+// networksOf returns the networks that a dump lists, or else those that its first endpoints are on.
+func networksOf(s *hnsmodel.Snapshot) map[hnsmodel.ID]bool {
+	const enough = 100
+	networks := map[hnsmodel.ID]bool{}
+	for _, network := range s.Networks.Items {
+		networks[network.ID] = true
+	}
+	if !s.Networks.Known() {
+		for _, e := range s.Endpoints.Items[:min(len(s.Endpoints.Items), enough)] {
+			networks[e.Network] = true
+		}
+	}
+	delete(networks, "")
+	return networks
+}
+
+// absorb adds what other shows. Of two addresses or subnets, the later stands.
+func (id *identity) absorb(other *identity) {
+	id.name = cmp.Or(id.name, other.name)
+	id.hostname = cmp.Or(id.hostname, other.hostname)
+	id.os = cmp.Or(id.os, other.os)
+	id.started = id.started || other.started
+	update(&id.session, other.session)
+	update(&id.address, other.address)
+	update(&id.subnet, other.subnet)
+	update(&id.saved, other.saved)
+	update(&id.podRange, other.podRange)
+	update(&id.configured, other.configured)
+	update(&id.subnetEnv, other.subnetEnv)
+	update(&id.sourceVIP, other.sourceVIP)
+	update(&id.netConf, other.netConf)
+	if id.networks == nil {
+		id.networks = map[hnsmodel.ID]bool{}
+	}
+	maps.Copy(id.networks, other.networks)
+}
+
+// differ reports whether both are known, and are not the same.
+func differ[T comparable](a, b T) bool {
+	var unknown T
+	return a != unknown && b != unknown && a != b
+}
+
+// same reports whether both are known, and are the same.
+func same[T comparable](a, b T) bool {
+	var unknown T
+	return a != unknown && a == b
+}
+
+// shortName drops the domain. A name that is an address has none.
+func shortName(name string) string {
+	if _, err := netip.ParseAddr(name); err == nil {
+		return name
+	}
+	short, _, _ := strings.Cut(name, ".")
+	return short
+}
+
+// anyName is for pastes, in which nothing else names a machine. Between files, a wrong host name is a fault to find.
+func (id *identity) anyName() string { return shortName(cmp.Or(id.name, id.hostname)) }
+
+func (id *identity) isAnonymous() bool { return id.name == "" && !id.address.IsValid() }
+
+func (id *identity) sharesNetwork(other *identity) bool {
+	for network := range other.networks {
+		if id.networks[network] {
+			return true
+		}
+	}
+	return false
+}
+
+func (id *identity) hasOtherNetworks(other *identity) bool {
+	return len(id.networks) > 0 && len(other.networks) > 0 && !id.sharesNetwork(other)
+}
+
+// isOtherMachine reports whether the two differ in a way that no fault explains.
+func (id *identity) isOtherMachine(other *identity) bool {
+	return differ(id.os, other.os) || differ(shortName(id.name), shortName(other.name)) || differ(id.session, other.session)
+}
+
+// looksLikeOtherMachine also counts the differences that a fault could explain. In a paste, another machine is likelier.
+func (id *identity) looksLikeOtherMachine(other *identity) bool {
+	switch {
+	case id.isOtherMachine(other), differ(id.anyName(), other.anyName()), differ(id.address, other.address):
+		return true
+	case id.hasOtherNetworks(other), id.wouldRefuse(other), other.wouldRefuse(id):
+		return true
+	case same(id.address, other.address), same(id.anyName(), other.anyName()):
+		return false
+	}
+	return differ(id.subnet, other.subnet)
+}
+
+// wouldRefuse reports whether other's flanneld started on a subnet that this net-conf.json does not allow.
+func (id *identity) wouldRefuse(other *identity) bool {
+	return other.started && other.subnet.IsValid() && id.configured.IsValid() && !cidr.Contains(id.configured, other.subnet)
+}
+
+// hasOtherFiles reports whether the two show different versions of a file of which a machine has one.
+func (id *identity) hasOtherFiles(other *identity) bool {
+	return differ(id.subnetEnv, other.subnetEnv) || differ(id.sourceVIP, other.sourceVIP) || differ(id.netConf, other.netConf)
+}
+
+// fits reports whether one's saved address lies in the other's subnet.
+func (id *identity) fits(other *identity) bool {
+	return id.subnet.Contains(other.saved) || other.subnet.Contains(id.saved)
+}
+
+// isFar reports whether the two use pod addresses that are unlikely to be one cluster's.
+func (id *identity) isFar(other *identity) bool {
+	mine, theirs := cmp.Or(id.subnet.Addr(), id.saved), cmp.Or(other.subnet.Addr(), other.saved)
+	pods := cmp.Or(id.podRange, other.podRange, netip.PrefixFrom(mine, widestUsualRange))
+	return mine.IsValid() && theirs.IsValid() && pods.Contains(mine) != pods.Contains(theirs)
+}

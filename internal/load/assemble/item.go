@@ -1,0 +1,158 @@
+package assemble
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/load/read"
+	"github.com/hnskit/hnskit/internal/load/walk"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+// item is a block about either a machine or the cluster, and where it came from.
+type item struct {
+	block.Block
+	read.Setting
+	file *walk.File
+	// digest tells copies of the file, or of the directory that the item stands for, apart.
+	digest uint32
+	// pasted says that the file mixes its blocks with prose or with several commands.
+	pasted   bool
+	standing standing
+	// machine is nil for an item about the cluster.
+	machine *machine
+}
+
+// standing is how near an item is to what is really in effect.
+type standing int
+
+const (
+	// noted items stand in something that a person wrote.
+	noted standing = iota
+	// copied items lie where no program reads them.
+	copied
+	// live items were dumped from a running system, or lie where a program reads them.
+	live
+	// named items lie where this very machine's programs are known to read them.
+	named
+)
+
+func newItem(file *walk.File, document *read.Document, b block.Block, setting read.Setting) *item {
+	it := &item{Block: b, Setting: setting, file: file, digest: file.Digest, pasted: document.Pasted, standing: live}
+	switch {
+	case it.isNoted(document):
+		it.standing = noted
+	case it.Cluster != nil && isUnapplied(it.Cluster):
+		it.standing = copied
+	}
+	return it
+}
+
+func (it *item) isNoted(document *read.Document) bool {
+	switch it.file.Naming {
+	case walk.Note, walk.Markdown:
+		return true
+	case walk.Log, walk.RotatedLog:
+		return false
+	}
+	if it.file.InLayout || it.file.Role != walk.Anything {
+		return false
+	}
+	return document.HasProse || it.isCommandLine()
+}
+
+// isCommandLine reports whether the item tells how a program was started, and nothing shows that it ran.
+func (it *item) isCommandLine() bool {
+	return it.Program != "" && it.Time == 0 && len(it.signals()) == 0
+}
+
+// isUnapplied reports whether the objects are a manifest, which may never have reached the cluster.
+func isUnapplied(c *state.Cluster) bool {
+	isLive := func(config *kube.FlannelConfig) bool { return !config.Manifest }
+	return len(c.Flannel) > 0 && !c.Nodes.Known() && !slices.ContainsFunc(c.Flannel, isLive)
+}
+
+func (it *item) signals() []state.Signal {
+	if it.Node != nil {
+		return it.Node.Signals
+	}
+	return it.Cluster.Signals
+}
+
+// onlyFailures returns the item without its facts.
+func (it *item) onlyFailures() *item {
+	failures := *it
+	if n := it.Node; n != nil {
+		failures.Node = &state.Node{Name: n.Name, OS: n.OS, Family: n.Family, Signals: n.Signals}
+	} else {
+		failures.Cluster = &state.Cluster{Signals: it.Cluster.Signals}
+	}
+	return &failures
+}
+
+// onlyFacts returns a machine's item without its failures.
+func (it *item) onlyFacts() *item {
+	facts, node := *it, *it.Node
+	node.Signals = nil
+	facts.Node = &node
+	return &facts
+}
+
+// start is the position by which a notice names the item.
+func (it *item) start() source.Pos {
+	switch {
+	case it.pasted:
+		return it.Pos
+	case it.isDirectory():
+		return source.Pos{File: path.Dir(it.file.Name)}
+	}
+	return source.Pos{File: it.file.Name}
+}
+
+func (it *item) isDirectory() bool {
+	n := it.Node
+	return n != nil && (len(n.Stores) > 0 || len(n.CNIDirs) > 0 && n.CNIDirs[0].Path != "")
+}
+
+// usualNames are those of files that hold a whole list, apart from the names that have a role.
+var usualNames = []string{"nodes", "pods", "services", "endpointslices", "servicecidrs", "configmaps", "ip", "routes"}
+
+// hasUsualName reports whether the item's file is called what a collector would call it.
+func (it *item) hasUsualName() bool {
+	name := strings.ToLower(path.Base(it.file.Path))
+	if it.file.Listed || walk.RoleOf(name) != walk.Anything {
+		return true
+	}
+	return slices.Contains(usualNames, strings.TrimSuffix(name, path.Ext(name)))
+}
+
+// byWeight sorts the weightiest item last, so that it wins a merge. It keeps one file's items in their order.
+func byWeight(a, b *item) int {
+	if a.file == b.file {
+		return 0
+	}
+	return cmp.Or(
+		cmp.Compare(a.standing, b.standing),
+		compareBools(a.file.Role == walk.Processes, b.file.Role == walk.Processes),
+		compareBools(a.file.Naming != walk.RotatedLog, b.file.Naming != walk.RotatedLog),
+		a.file.Captured.Compare(b.file.Captured),
+		compareBools(a.hasUsualName(), b.hasUsualName()),
+		len(b.file.Folders)-len(a.file.Folders),
+		strings.Compare(b.file.Name, a.file.Name),
+	)
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}

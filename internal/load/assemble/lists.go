@@ -1,0 +1,204 @@
+package assemble
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/source"
+)
+
+// listKind says how to find, match and compare the objects of one kind.
+type listKind[T any] struct {
+	name string
+	// in returns the block's list, or the zero List.
+	in func(*block.Block) source.List[T]
+	// keys returns an object's ID, and what else identifies it in a form that shows none. Either may be "".
+	keys func(T) (id, other string)
+	// The rest may be nil.
+
+	// isPartial reports whether the object's form hid some of it.
+	isPartial func(T) bool
+	// contradict reports whether two listings of one object cannot be of one moment.
+	contradict func(a, b T) bool
+	// best returns what to keep of an object that is listed twice in full.
+	best func(kept, other T) T
+	// addsUp says that the commands which list this kind each show other objects.
+	addsUp bool
+}
+
+// listing is one item's list.
+type listing[T any] struct {
+	source.List[T]
+	from *item
+	// detailed says that no object is partial.
+	detailed bool
+}
+
+// index finds objects by either of their keys.
+type index map[string]int
+
+func (k *listKind[T]) addTo(ix index, object T, at int) {
+	id, other := k.keys(object)
+	for _, key := range []string{id, other} {
+		if _, taken := ix[key]; key != "" && !taken {
+			ix[key] = at
+		}
+	}
+}
+
+func (k *listKind[T]) indexOf(objects []T) index {
+	ix := make(index, len(objects))
+	for at, object := range objects {
+		k.addTo(ix, object, at)
+	}
+	return ix
+}
+
+func (k *listKind[T]) find(ix index, object T) (at int, found bool) {
+	id, other := k.keys(object)
+	if at, found = ix[id]; !found {
+		at, found = ix[other]
+	}
+	return at, found
+}
+
+func (k *listKind[T]) partial(object T) bool { return k.isPartial != nil && k.isPartial(object) }
+
+// unite joins the items' lists by the identity of their objects, so that a part never replaces the whole.
+func (k *listKind[T]) unite(items []*item) source.List[T] {
+	var lists []listing[T]
+	for _, it := range slices.Backward(items) {
+		if list := k.in(&it.Block); list.Known() {
+			lists = append(lists, listing[T]{List: list, from: it})
+		}
+	}
+	switch len(lists) {
+	case 0:
+		return source.List[T]{}
+	case 1:
+		return lists[0].List
+	}
+	for i := range lists {
+		lists[i].detailed = !slices.ContainsFunc(lists[i].Items, k.partial)
+	}
+	slices.SortStableFunc(lists, byFullness)
+
+	first := lists[0]
+	united := first.List
+	united.Items = slices.Clone(first.Items)
+	ix := k.indexOf(united.Items)
+	for _, list := range lists[1:] {
+		mayAdd := k.mayAdd(first, list, ix)
+		before := len(united.Items)
+		for _, object := range list.Items {
+			if at, found := k.find(ix, object); found {
+				united.Items[at] = k.better(united.Items[at], object)
+			} else if mayAdd {
+				united.Items = append(united.Items, object)
+			}
+		}
+		for at := before; at < len(united.Items); at++ { // only now, since one list may repeat an address
+			k.addTo(ix, united.Items[at], at)
+		}
+	}
+	return united
+}
+
+// byFullness puts first the list that shows most. Of one paste's, that is the later,
+// and of others the longer. An empty one comes last, since a failed command leaves it too.
+func byFullness[T any](a, b listing[T]) int {
+	return cmp.Or(
+		compareBools(len(b.Items) > 0, len(a.Items) > 0),
+		compareBools(b.Complete, a.Complete),
+		compareBools(b.detailed, a.detailed),
+		compareBools(b.from.isDump(), a.from.isDump()),
+		b.lengthUnlessPasted()-a.lengthUnlessPasted(),
+	)
+}
+
+func (l listing[T]) lengthUnlessPasted() int {
+	if l.from.pasted {
+		return 0
+	}
+	return len(l.Items)
+}
+
+// isDump reports whether the item is JSON or YAML, and not a form that is printed for people.
+func (it *item) isDump() bool { return it.Kind == block.HNSDump || it.Kind == block.Objects }
+
+// mayAdd reports whether a list may add objects to those of the fullest.
+func (k *listKind[T]) mayAdd(fullest, list listing[T], ix index) bool {
+	switch {
+	case k.addsUp || !fullest.Complete:
+		return true
+	case list.from.pasted && list.from.file == fullest.from.file:
+		return false // the paste's prompts have told which lists are whole, so this one is of another moment
+	case list.from.isDump() || !fullest.from.isDump() && list.detailed:
+		return true
+	}
+	// A table identifies its rows less surely, so it adds some only if it shows the other list to be a part.
+	return list.Complete && k.countShared(ix, list.Items) >= len(fullest.Items)
+}
+
+func (k *listKind[T]) countShared(ix index, objects []T) (shared int) {
+	for _, object := range objects {
+		if _, found := k.find(ix, object); found {
+			shared++
+		}
+	}
+	return shared
+}
+
+func (k *listKind[T]) better(kept, other T) T {
+	switch {
+	case k.partial(kept) && !k.partial(other):
+		return other
+	case k.best != nil:
+		return k.best(kept, other)
+	}
+	return kept
+}
+
+// slot returns how two files' lists of this kind are weighed against each other.
+func (k *listKind[T]) slot() slot {
+	return slot{
+		name: k.name,
+		held: func(it *item) (holding, bool) {
+			list := k.in(&it.Block)
+			return holding{isList: true, whole: list.Complete, size: len(list.Items)}, list.Known()
+		},
+		against: func(first *item) func(*item) bool {
+			list := k.in(&first.Block)
+			ix := k.indexOf(list.Items)
+			return func(second *item) bool { return k.disagree(first, second, ix) }
+		},
+	}
+}
+
+// disagree reports whether two items' lists cannot be of one moment. ix is that of a's list.
+func (k *listKind[T]) disagree(a, b *item, ix index) bool {
+	first, second := k.in(&a.Block), k.in(&b.Block)
+	shared := 0
+	for _, object := range second.Items {
+		at, found := k.find(ix, object)
+		if !found {
+			continue
+		}
+		shared++
+		if k.contradict != nil && k.contradict(first.Items[at], object) {
+			return true
+		}
+	}
+	shorter, longer := min(len(first.Items), len(second.Items)), max(len(first.Items), len(second.Items))
+	switch {
+	case k.addsUp || !first.Complete || !second.Complete:
+		return false
+	case a.pasted && b.pasted: // their prompts show that neither is filtered
+		return shared < longer
+	case shorter == 0:
+		return longer > 0 && a.Kind != block.BlankDump && b.Kind != block.BlankDump
+	}
+	// One may be a part of the other, or the two may be halves. Any other overlap means that objects came and went.
+	return shared > 0 && shared < shorter
+}

@@ -1,0 +1,259 @@
+package assemble
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/load/read"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
+)
+
+// maxCandidates bounds each search for a machine or a rival, so that any input takes linear time.
+const maxCandidates = 64
+
+// report is what one voice of a file says about one cluster.
+type report struct {
+	voice read.Voice
+	start source.Pos
+	// objects are the items about the cluster.
+	objects  []*item
+	machines []*machine
+	// listing is the first list of several Nodes, by which the cluster is known.
+	listing []*kube.Node
+}
+
+// thread sorts the items of one file. Most files turn out to hold one report on one machine.
+type thread struct {
+	*assembler
+	// reports begins with the user's own, who is taken to be the first to speak.
+	reports []*report
+	pasted  bool
+}
+
+// sortOut returns what a file says about the user's cluster and about each of its
+// machines. What the file says about others is checked by itself.
+func (a *assembler) sortOut(items []*item) (cluster []*item, machines []*machine) {
+	first := items[0]
+	t := &thread{assembler: a, reports: []*report{{voice: first.Voice}}, pasted: first.pasted}
+	own := t.reports[0]
+	if name := first.file.Node; name != "" {
+		own.machines = []*machine{{label: name}}
+	}
+	for _, it := range t.withoutQuotations(items) {
+		switch {
+		case it.Cluster != nil:
+			t.reportOf(it).add(it)
+		case it.file.Node != "":
+			own.machines[0].items = append(own.machines[0].items, it)
+		default:
+			t.place(it)
+		}
+	}
+	own.machines = slices.DeleteFunc(own.machines, func(m *machine) bool { return len(m.items) == 0 })
+	for _, r := range t.reports {
+		r.nameByDescription()
+		for _, m := range r.machines {
+			m.items = a.latestEpoch(lastRunsInFile(m.items))
+		}
+	}
+	for _, r := range t.reports[1:] {
+		a.checkApart(r)
+	}
+	return own.objects, own.machines
+}
+
+func (a *assembler) checkApart(r *report) {
+	st := &state.State{Cluster: mergeCluster(r.objects)}
+	for _, m := range r.machines {
+		st.Nodes = append(st.Nodes, mergeNode("", m.items))
+	}
+	if len(r.objects)+len(r.machines) > 0 {
+		a.notice(state.SplitOff, r.start, "another author's, or another cluster's, so it is checked by itself")
+		a.others = append(a.others, st)
+	}
+}
+
+// withoutQuotations removes what a reply quotes from an earlier voice, so that it is not taken as the replier's own.
+func (t *thread) withoutQuotations(items []*item) (kept []*item) {
+	if !t.pasted || !slices.ContainsFunc(items, func(it *item) bool { return it.Quoted }) {
+		return items
+	}
+	type content struct {
+		kind           block.Kind
+		address, saved netip.Addr
+		subnet         netip.Prefix
+	}
+	firstSaidBy := map[content]read.Voice{}
+	for _, it := range items {
+		if it.Node != nil {
+			id := t.identify(it)
+			said := content{it.Kind, id.address, id.saved, id.subnet}
+			speaker, seen := firstSaidBy[said]
+			if !seen && said != (content{kind: it.Kind}) {
+				firstSaidBy[said] = it.Voice
+			}
+			if seen && it.Quoted && speaker != it.Voice {
+				continue
+			}
+		}
+		kept = append(kept, it)
+	}
+	return kept
+}
+
+func (t *thread) reportOf(it *item) *report {
+	if !t.pasted {
+		return t.reports[0]
+	}
+	for _, r := range t.reports[:min(len(t.reports), maxCandidates)] {
+		if r.voice == it.Voice && (it.Cluster == nil || mayBeOneCluster(r.listing, it.Cluster.Nodes.Items)) {
+			return r
+		}
+	}
+	r := &report{voice: it.Voice, start: it.Pos}
+	t.reports = append(t.reports, r)
+	return r
+}
+
+func (r *report) add(it *item) {
+	r.objects = append(r.objects, it)
+	if r.listing == nil && len(it.Cluster.Nodes.Items) > 1 {
+		r.listing = it.Cluster.Nodes.Items
+	}
+}
+
+// mayBeOneCluster reports false if two listings of several Nodes have none in common.
+func mayBeOneCluster(a, b []*kube.Node) bool {
+	if len(a) < 2 || len(b) < 2 {
+		return true
+	}
+	addresses := map[string]netip.Addr{}
+	for _, n := range a {
+		addresses[n.Name] = firstOf(n.InternalIPs)
+	}
+	return slices.ContainsFunc(b, func(n *kube.Node) bool {
+		address, listed := addresses[n.Name]
+		return listed && !differ(address, firstOf(n.InternalIPs))
+	})
+}
+
+func firstOf[T any](list []T) (first T) {
+	if len(list) == 0 {
+		return first
+	}
+	return list[0]
+}
+
+// place adds an item to the machine that something links it to, or else to the
+// latest one of its report that nothing sets it apart from.
+func (t *thread) place(it *item) {
+	id := t.identify(it)
+	home := t.reportOf(it)
+	m := t.linked(home, &id)
+	if m == nil {
+		m = t.unlinked(home, it, &id)
+	}
+	if t.pasted {
+		t.forgetOldLease(m, it, &id)
+	}
+	m.absorb(&id)
+	m.items = append(m.items, it)
+}
+
+func (t *thread) linked(home *report, id *identity) *machine {
+	for _, r := range t.reports[:min(len(t.reports), maxCandidates)] {
+		if differ(r.voice.Author, home.voice.Author) {
+			continue
+		}
+		for _, m := range latest(r.machines) {
+			sameName := same(m.anyName(), id.anyName()) && !differ(m.subnet, id.subnet)
+			inReport := r == home && (sameName || m.sharesNetwork(id))
+			if (inReport || same(m.address, id.address)) && !t.excludes(m, id) {
+				return m
+			}
+		}
+	}
+	return nil
+}
+
+func latest[T any](list []T) []T { return list[max(len(list)-maxCandidates, 0):] }
+
+func (t *thread) excludes(m *machine, id *identity) bool {
+	if m.hasOtherFiles(id) {
+		return true
+	}
+	if t.pasted {
+		return m.looksLikeOtherMachine(id)
+	}
+	return m.isOtherMachine(id) || m.hasOtherNetworks(id) && !same(m.address, id.address)
+}
+
+// unlinked returns the machine for an item that names none: of those that nothing
+// sets it apart from, one that it agrees with, or else the latest, or else a new one.
+func (t *thread) unlinked(home *report, it *item, id *identity) *machine {
+	var best *machine
+	for _, m := range slices.Backward(latest(home.machines)) {
+		if t.excludes(m, id) || t.pasted && !m.isNear(it, id) {
+			continue
+		}
+		if best == nil || m.fits(id) && !best.fits(id) {
+			best = m
+		}
+	}
+	if best == nil {
+		best = new(machine)
+	} else {
+		recent := latest(home.machines)
+		at := len(home.machines) - len(recent) + slices.Index(recent, best)
+		home.machines = slices.Delete(home.machines, at, at+1)
+	}
+	home.machines = append(home.machines, best)
+	return best
+}
+
+// isNear reports whether neither a caption nor far addresses part the item from the machine's last.
+func (m *machine) isNear(it *item, id *identity) bool {
+	last := m.items[len(m.items)-1]
+	return last.Aside == it.Aside && (last.Passage == it.Passage || !m.isFar(id))
+}
+
+// forgetOldLease drops the saved addresses that were right when they were pasted,
+// once a later passage shows another subnet. Nothing says that they are still on the disk.
+func (t *thread) forgetOldLease(m *machine, it *item, id *identity) {
+	if !differ(m.subnet, id.subnet) || !m.subnet.Contains(m.saved) {
+		return
+	}
+	older := len(m.items) - len(latest(m.items))
+	recent := slices.DeleteFunc(latest(m.items), func(old *item) bool {
+		return old.Passage < it.Passage && len(old.Node.Signals) == 0 && m.subnet.Contains(t.identify(old).saved)
+	})
+	m.items = m.items[:older+len(recent)]
+	m.saved, m.sourceVIP, m.subnetEnv = netip.Addr{}, "", ""
+}
+
+// nameByDescription gives a report's one Windows machine, if it shows no name, address
+// or subnet of its own, the name of the one Windows Node that the report describes in full.
+func (r *report) nameByDescription() {
+	if len(r.machines) != 1 || len(r.objects) == 0 {
+		return
+	}
+	m := r.machines[0]
+	if m.label != "" || m.anyName() != "" || m.address.IsValid() || m.subnet.IsValid() || m.os != source.Windows {
+		return
+	}
+	nodes := notLinux(mergeCluster(r.objects).Nodes.Items)
+	if len(nodes) != 1 || nodes[0].Partial || nodes[0].OS != source.Windows {
+		return
+	}
+	pods := netip.PrefixFrom(nodes[0].PodCIDR().Addr(), widestUsualRange)
+	if first := m.items[0]; first.Aside == 0 && pods.Contains(m.saved) {
+		first.Node.Name = nodes[0].Name
+	}
+}
+
+func notLinux(nodes []*kube.Node) []*kube.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *kube.Node) bool { return n.OS == source.Linux })
+}

@@ -1,0 +1,64 @@
+// Package read is the second stage of loading. It cuts one file into typed blocks:
+// documents, listings and runs of programs. It knows each by its content, and never
+// compares one file with another.
+package read
+
+import (
+	"time"
+
+	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/source"
+)
+
+// Document is what one file holds.
+type Document struct {
+	// Items are in the order of their lines.
+	Items []*Item
+	// Kinds are the forms that were recognised, even if they gave no item.
+	Kinds []block.Kind
+	// Problems say why a known form could not be read in full.
+	Problems source.Problems
+	// Omitted says what was passed over at one of the limits.
+	Omitted []source.Note
+
+	// OwnReport says that hnskit wrote the file. It then has no items.
+	OwnReport bool
+	// Pasted files mix their blocks with prose or with several commands.
+	Pasted bool
+	// HasProse says that a person wrote some of the lines.
+	HasProse bool
+	// Passages are the lines at which prose parts the blocks of a paste.
+	Passages []int
+	// Text is the whole file, if it is kept for evidence.
+	Text []byte
+}
+
+// Item is a block and where it stood.
+type Item struct {
+	*block.Block
+	Setting
+}
+
+// Setting is what the text around a block says about who pasted it, from where and when.
+type Setting struct {
+	Voice Voice
+	// Posted is the comment's date, or zero.
+	Posted time.Time
+	// Passage counts the stretches of prose before the block.
+	Passage int
+	// Aside counts the captions that turned to another machine.
+	Aside int
+	// OnLinux says that the caption names a Linux machine.
+	OnLinux bool
+	// Session is the machine that a remote PowerShell prompt names.
+	Session string
+	// Quoted says that the block stands behind quotation marks, as in a reply.
+	Quoted bool
+}
+
+// Voice is whose cluster a block describes.
+type Voice struct {
+	Author string
+	// Turn tells apart the clusters of one author, and those of a thread that names no authors.
+	Turn int
+}

@@ -1,0 +1,123 @@
+package walk
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// Naming is what a file's name says about its weight as evidence.
+type Naming int
+
+// The namings.
+const (
+	Plain Naming = iota
+	// Log is a program's current log, and RotatedLog the one before it.
+	Log
+	RotatedLog
+	// Markdown is something that a person wrote, such as a bug report. A Note is what they wrote for themselves.
+	Markdown
+	Note
+)
+
+var (
+	// backupWords mark a folder as a backup. One named "old" or "before" is a capture like any other.
+	backupWords = []string{"bak", "bkp", "backup", "backups", "orig", "original", "copy"}
+	// formerWords mark a file, or a directory on a node's disk, as no longer in use.
+	formerWords = append([]string{"old", "prev", "previous", "before", "yesterday", "save", "disabled"}, backupWords...)
+	noteWords   = []string{"note", "notes", "todo", "readme", "history", "runbook", "howto"}
+)
+
+func words(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(name), func(c rune) bool { return !unicode.IsLetter(c) })
+}
+
+func hasWord(name string, wanted []string) bool {
+	return slices.ContainsFunc(words(name), func(word string) bool { return slices.Contains(wanted, word) })
+}
+
+// isBackupName reports whether the name has one of the marks, or an editor's.
+func isBackupName(name string, marks []string) bool {
+	return strings.HasSuffix(name, "~") || hasWord(name, marks)
+}
+
+// stamp is the number or date that rotation, or a person who keeps a copy, adds to a name.
+var stamp = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\.\d{1,3}$|[._ -]20\d\d-?[01]\d-?[0-3]\d(?:[T_ -][\d.-]*\d)?`)
+})
+
+func (p *Place) readName(name string) {
+	if p.Role == CNIFile || p.Role == Reservation {
+		return // the node's programs read these, whatever their names say
+	}
+	name = strings.TrimSuffix(name, ".gz")
+	// "before.txt" is not the backup of any other file.
+	isFormer := isBackupName(name, formerWords) && !slices.Contains(formerWords, strings.TrimSuffix(name, path.Ext(name)))
+	isLog := hasWord(name, []string{"log"}) || strings.EqualFold(path.Base(path.Dir(p.Path)), "logs")
+	switch {
+	case hasWord(name, noteWords):
+		p.Naming = Note
+	case hasEnding(strings.ToLower(name), []string{".md", ".markdown"}):
+		p.Naming = Markdown
+	case isLog && (isFormer || stamp().MatchString(name)):
+		p.Naming = RotatedLog
+	case isLog:
+		p.Naming = Log
+	case isFormer:
+		p.markBackup()
+	}
+}
+
+func (p *Place) markBackup() { p.Backups = append(p.Backups, p.Path) }
+
+// markSuperseded finds the backups that only their siblings show to be such: a file
+// with a stamp beside the same name without one, and all rotated logs but the newest.
+func markSuperseded(files []*File) {
+	exists := make(map[string]bool, len(files))
+	for _, f := range files {
+		exists[f.Path] = true
+	}
+	newest := map[string]*File{}
+	for _, f := range files {
+		live, mark := withoutStamp(f)
+		switch {
+		case mark == "":
+		case f.Naming != RotatedLog && exists[live]:
+			f.markBackup()
+		case f.Naming != RotatedLog:
+		case newest[live] == nil:
+			newest[live] = f
+		case isNewerRotation(f, newest[live]):
+			newest[live].markBackup()
+			newest[live] = f
+		default:
+			f.markBackup()
+		}
+	}
+}
+
+func withoutStamp(f *File) (live, mark string) {
+	if f.Role == CNIFile || f.Role == Reservation || !f.Role.isOpened() {
+		return f.Path, ""
+	}
+	dir, name := path.Split(strings.TrimSuffix(f.Path, ".gz"))
+	mark = stamp().FindString(name)
+	return dir + strings.Replace(name, mark, "", 1), mark
+}
+
+// isNewerRotation knows that numbers count back in time, and dates forward.
+func isNewerRotation(a, b *File) bool {
+	_, markA := withoutStamp(a)
+	_, markB := withoutStamp(b)
+	const longestNumber = len(".999")
+	if len(markA) > longestNumber || len(markB) > longestNumber {
+		return markA > markB
+	}
+	numberA, _ := strconv.Atoi(markA[1:]) // the pattern allows only digits
+	numberB, _ := strconv.Atoi(markB[1:])
+	return numberA < numberB
+}

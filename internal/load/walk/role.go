@@ -1,0 +1,166 @@
+package walk
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/internal/bundle"
+)
+
+// Role is what a file's path says that it is.
+type Role int
+
+// The roles. A file whose role is Anything is known by its content.
+const (
+	Anything Role = iota
+	Unrelated
+	Archive
+	Manifest
+	// Plugin and StoreMarker files tell all by their names.
+	Plugin
+	StoreMarker
+
+	NetConf
+	SubnetEnv
+	CNIFile
+	Containerd
+	Reservation
+	SourceVIP
+	VIPRequest
+	Processes
+
+	// These hint at the content of a file that is empty or cut short.
+	Networks
+	Endpoints
+	LoadBalancers
+	Namespaces
+	Objects
+)
+
+// ListsHNS reports whether the role names a kind of HNS object.
+func (r Role) ListsHNS() bool { return r >= Networks && r <= Namespaces }
+
+func (r Role) isOpened() bool { return r != Unrelated && r != Plugin && r != StoreMarker }
+
+var namedFiles = map[string]Role{
+	bundle.ManifestName:      Manifest,
+	"net-conf.json":          NetConf,
+	"flanneld-net-conf.json": NetConf,
+	"subnet.env":             SubnetEnv,
+	"config.toml":            Containerd,
+	"sourcevip.json":         SourceVIP,
+	"sourceviprequest.json":  VIPRequest,
+	"processes.txt":          Processes,
+	"network.txt":            Networks,
+	"networks.json":          Networks,
+	"hns-network.json":       Networks,
+	"hns-networks.json":      Networks,
+	"endpoint.txt":           Endpoints,
+	"hns-endpoint.json":      Endpoints,
+	"hns-endpoints.json":     Endpoints,
+	"policy.txt":             LoadBalancers,
+	"loadbalancers.json":     LoadBalancers,
+	"namespaces.txt":         Namespaces,
+}
+
+// hnsFiles are how the JSON files of an hns directory begin.
+var hnsFiles = map[string]Role{
+	"network":      Networks,
+	"endpoint":     Endpoints,
+	"loadbalancer": LoadBalancers,
+	"polic":        LoadBalancers,
+	"namespace":    Namespaces,
+}
+
+// Files that are never opened: binaries, scripts (which hold the very lines that
+// logs do), credentials, and the bulk of what collectlogs.ps1 gathers.
+var (
+	unrelatedEndings = []string{
+		".exe", ".dll", ".sys", ".msi", ".etl", ".evtx", ".cab", ".dmp", ".pcap", ".pcapng", ".7z", ".rar", ".iso",
+		".jar", ".nupkg", ".docx", ".xlsx", ".pptx", ".pdf", ".xml", ".html", ".png", ".jpg", ".jpeg", ".gif", ".swp",
+		".ps1", ".psm1", ".sh", ".cmd", ".bat", ".go", ".py",
+		"kubeconfig", ".key", ".pem", ".crt", ".pfx",
+		"_int.txt",
+	}
+	unrelatedNames = []string{
+		"bootstrap-config", "config", "token", ".ds_store", "thumbs.db",
+		"vfpoutput.txt", "ports.txt", "nvspinfo.txt", "nmscrub.txt", "nmbind.txt", "scqueryex.txt", "arp.txt",
+		"windowsservices.txt", "firewall.txt", "tcpconnections.txt", "hnsportpoolallocs.txt", "hcsdiag.txt",
+		"containers.txt", "mtu.txt",
+		"azure-vnet.json", "azure-vnet-ipam.json", "azure-cns.json", "azure.json", "kubeclusterconfig.json",
+	}
+	// unrelatedDirs hold the plugins' own caches, and what macOS adds to a zip.
+	unrelatedDirs  = []string{"/var/lib/cni/flannel/", "/var/lib/cni/results/", "/__macosx/"}
+	archiveEndings = []string{".zip", ".tar", ".tgz"}
+)
+
+// RoleOf returns the role of a loose file, by its path with forward slashes.
+func RoleOf(name string) Role { return roleAt("/"+name, false) }
+
+func roleAt(full string, onDisk bool) Role {
+	name := path.Base(full)
+	full = strings.TrimSuffix(strings.ToLower(full), ".gz")
+	dir, base := path.Dir(full), path.Base(full)
+	switch {
+	case isCNIDir(dir) && cniconf.IsCandidate(name):
+		return CNIFile
+	case isPluginDir(dir) && onDisk && strings.HasSuffix(base, ".exe"):
+		return Plugin
+	case isUnrelated(dir, base):
+		return Unrelated
+	case hasEnding(base, archiveEndings) && onDisk:
+		return Unrelated // an installer's downloads
+	case hasEnding(base, archiveEndings):
+		return Archive
+	case cniconf.IsReservation(name):
+		return Reservation
+	case strings.HasPrefix(base, "last_reserved_ip"), base == "lock" && isStoreDir(dir):
+		return StoreMarker
+	case namedFiles[base] != Anything:
+		return namedFiles[base]
+	case path.Base(dir) == "cluster" && hasEnding(base, []string{".json", ".yaml"}):
+		return Objects
+	case path.Base(dir) == "hns" && strings.HasSuffix(base, ".json"):
+		return hnsRole(base)
+	}
+	return Anything
+}
+
+func hnsRole(base string) Role {
+	base = strings.TrimLeft(strings.TrimPrefix(base, "hns"), "-_")
+	base = strings.Replace(strings.Replace(base, "-", "", 1), "_", "", 1)
+	for start, role := range hnsFiles {
+		if strings.HasPrefix(base, start) {
+			return role
+		}
+	}
+	return Anything
+}
+
+func isUnrelated(dir, base string) bool {
+	inUnrelatedDir := slices.ContainsFunc(unrelatedDirs, func(d string) bool { return strings.Contains(dir+"/", d) })
+	if inUnrelatedDir || isCNIDir(dir) || strings.HasSuffix(dir, "/cni/bin") {
+		return true
+	}
+	// A backup of a script or a key is one too.
+	if ext := path.Ext(base); hasWord(ext, formerWords) {
+		base = strings.TrimSuffix(base, ext)
+	}
+	return hasEnding(base, unrelatedEndings) || slices.Contains(unrelatedNames, base)
+}
+
+func hasEnding(name string, endings []string) bool {
+	return slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(name, end) })
+}
+
+func isCNIDir(dir string) bool {
+	return hasEnding(dir, []string{"/net.d", "/cni/config", "/cni/conf", "/agent/etc/cni"})
+}
+
+func isPluginDir(dir string) bool {
+	return hasEnding(dir, []string{"/cni/bin", "/k/cni", "/kubernetes/cni", "/rke2/bin"})
+}
+
+func isStoreDir(dir string) bool { return strings.HasSuffix(path.Dir(dir), "/networks") }
