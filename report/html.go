@@ -53,6 +53,8 @@ type page struct {
 	Unchecked          []uncheckedRule
 	Files              []state.Input
 	MoreFiles          int
+	ListedNotices      []state.Notice
+	MoreNotices        int
 	CSS                template.CSS
 	JS                 template.JS
 	ScriptHash         string
@@ -81,6 +83,8 @@ func HTML(w io.Writer, v *state.View, r *rules.Report) error {
 	slices.SortStableFunc(tables, func(a, b trace.Table) int { return drops(b) - drops(a) })
 	p.Tables, p.MoreTables = tables[:min(len(tables), tablesShown)], max(len(tables)-tablesShown, 0)
 	p.Files, p.MoreFiles = r.Inputs[:min(len(r.Inputs), inputsListed)], max(len(r.Inputs)-inputsListed, 0)
+	p.ListedNotices = r.Notices[:min(len(r.Notices), noticesShown)]
+	p.MoreNotices = len(r.Notices) - len(p.ListedNotices)
 	return pageTemplate().Execute(w, p)
 }
 

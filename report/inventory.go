@@ -18,6 +18,8 @@ import (
 type Inventory struct {
 	Sections []Section     `json:"sections"`
 	Inputs   []state.Input `json:"inputs"`
+	// Notices say which of the input was set aside, split off or cut short.
+	Notices []state.Notice `json:"notices,omitempty"`
 }
 
 // Section is the cluster or one node.
@@ -36,10 +38,12 @@ type Value struct {
 
 // NewInventory lists the observations of a state.
 func NewInventory(st *state.State) *Inventory {
-	inv := &Inventory{Inputs: st.Inputs}
+	inv := &Inventory{Inputs: st.Inputs, Notices: st.Notices}
 	for i, cluster := range append([]*state.State{st}, st.Others...) {
 		suffix := ""
-		if i > 0 {
+		if cluster.Capture != "" {
+			suffix = " (in " + cluster.Capture + ")"
+		} else if i > 0 {
 			suffix = fmt.Sprintf(" (set apart, %d)", i)
 		}
 		v := cluster.View()
@@ -222,6 +226,11 @@ func InventoryText(w io.Writer, inv *Inventory, opts TextOptions) error {
 		if in.Problem != "" {
 			t.wrap("    ", in.Problem, color.FgRed)
 		}
+	}
+	if len(inv.Notices) > 0 {
+		t.line()
+		t.Verbose = true
+		t.notices(inv.Notices)
 	}
 	return t.out.Flush()
 }

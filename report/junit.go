@@ -19,6 +19,7 @@ type junitSuite struct {
 	Errors   int         `xml:"errors,attr"`
 	Skipped  int         `xml:"skipped,attr"`
 	Cases    []junitCase `xml:"testcase"`
+	Output   string      `xml:"system-out,omitempty"`
 }
 
 type junitCase struct {
@@ -81,6 +82,9 @@ func JUnit(w io.Writer, r *rules.Report, failOn rules.Severity) error {
 	for _, in := range r.Unreadable() {
 		suite.Cases = append(suite.Cases, junitCase{Class: "inputs", Name: Clean(in.File), Error: &junitOutcome{Message: Clean(in.Problem)}})
 		suite.Errors++
+	}
+	for _, n := range r.Notices {
+		suite.Output += Clean(fmt.Sprintf("%s: %v: %s", n.Kind, n.Pos, n.Reason)) + "\n"
 	}
 	suite.Tests = len(suite.Cases)
 	data, err := xml.MarshalIndent(struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/words"
 	"github.com/hnskit/hnskit/rules"
+	"github.com/hnskit/hnskit/state"
 )
 
 // group is the findings of one rule that stand at one level of a report.
@@ -143,12 +144,26 @@ func Text(w io.Writer, r *rules.Report, opts TextOptions) error {
 	for _, in := range r.Unreadable() {
 		t.wrap("unread  ", in.Problem, color.FgRed)
 	}
-	if len(notes)+len(r.Unreadable()) > 0 {
+	t.notices(r.Notices)
+	if len(notes)+len(r.Unreadable())+len(r.Notices) > 0 {
 		t.line()
 	}
 	t.wrap("", headline(r)+" "+coverage(r), color.Bold)
 	t.unchecked(r)
 	return t.out.Flush()
+}
+
+// noticesShown keeps a folder with many backups from burying the findings.
+const noticesShown = 20
+
+func (t *terminal) notices(all []state.Notice) {
+	for i, n := range all {
+		if i == noticesShown && !t.Verbose {
+			t.wrapf("", "and %d more; --verbose or -o json gives each.", len(all)-i)
+			return
+		}
+		t.wrap(string(n.Kind)+"  ", n.Pos.String()+": "+n.Reason)
+	}
 }
 
 func severityColor(s rules.Severity) color.Attribute {
@@ -160,6 +175,9 @@ func (t *terminal) cause(g group) {
 	where := ""
 	if f.Node != "" {
 		where = " on " + f.Node
+	}
+	if f.Capture != "" {
+		where += " in " + f.Capture
 	}
 	t.line(t.paint(f.Severity.String(), severityColor(f.Severity), color.Bold), " ", t.paint(string(f.Rule), color.Bold), t.paint(where))
 	t.wrap("  ", f.Message, color.Bold)

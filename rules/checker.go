@@ -111,7 +111,8 @@ func (c *Checker) Check(ctx context.Context, st *state.State) (*Report, error) {
 
 // CheckView is Check for a caller that needs the view too, which saves building it twice.
 func (c *Checker) CheckView(ctx context.Context, v *state.View) (*Report, error) {
-	run := run{checker: c, state: v.State, rules: c.Rules(), report: &Report{SchemaVersion: SchemaVersion, Inputs: slices.Clone(v.State.Inputs)}}
+	report := &Report{SchemaVersion: SchemaVersion, Inputs: slices.Clone(v.State.Inputs), Notices: slices.Clone(v.State.Notices)}
+	run := run{checker: c, state: v.State, rules: c.Rules(), report: report}
 	if err := run.cluster(ctx, v, true); err != nil {
 		return nil, err
 	}
@@ -171,6 +172,7 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 	}
 	for _, f := range found {
 		f.checked, f.cluster = r.state, v.State
+		f.Capture = v.State.Capture
 	}
 	r.link(mergeEqual(found), undecided)
 	return nil
@@ -245,6 +247,7 @@ func mergeEqual(found []*Finding) (merged []*Finding) {
 }
 
 func (r *run) finish(v *state.View) {
+	r.mergeAcrossCaptures()
 	r.demoteUnconfirmed()
 	r.order()
 	excerpts := map[string]func(int) string{}

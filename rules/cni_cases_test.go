@@ -16,7 +16,7 @@ func withoutNAT(_ *cluster, n *node) { delegate(n).Policies = delegate(n).Polici
 
 func cniCases() map[rules.ID]ruleCase {
 	runtimeAt := func(dir string) string {
-		return "[plugins.\"io.containerd.grpc.v1.cri\".cni]\nconf_dir = \"" + dir + "\"\n"
+		return "version = 2\n[plugins.\"io.containerd.grpc.v1.cri\".cni]\nconf_dir = \"" + dir + "\"\n"
 	}
 	plugins := func(names ...string) fixture {
 		return edited(func(_ *cluster, n *node) {

@@ -17,7 +17,9 @@ type Finding struct {
 	Rule     ID       `json:"rule"`
 	Severity Severity `json:"severity"`
 	// Node is empty for a cluster-wide finding, and for a machine whose name is unknown.
-	Node     string           `json:"node,omitempty"`
+	Node string `json:"node,omitempty"`
+	// Capture names the folder or file that shows the fault, if the input holds others that do not.
+	Capture  string           `json:"capture,omitempty"`
 	Message  string           `json:"message"`
 	Impact   string           `json:"impact"`
 	Fix      []installer.Step `json:"fix"`
@@ -89,6 +91,9 @@ func (f Finding) String() string {
 	where := ""
 	if f.Node != "" {
 		where = " on " + f.Node
+	}
+	if f.Capture != "" {
+		where += " in " + f.Capture
 	}
 	return fmt.Sprintf("%v %s%s: %s", f.Severity, f.Rule, where, f.Message)
 }

@@ -27,6 +27,8 @@ type Report struct {
 	// it. They are given only when there is no error.
 	Suspects []installer.Step `json:"suspects,omitempty"`
 	Inputs   []state.Input    `json:"inputs"`
+	// Notices say which of the input was set aside, split off or cut short.
+	Notices []state.Notice `json:"notices,omitempty"`
 }
 
 // Check is one rule on the cluster or on one node.

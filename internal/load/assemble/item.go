@@ -47,23 +47,22 @@ func newItem(file *walk.File, document *read.Document, b block.Block, setting re
 	switch {
 	case it.isNoted(document):
 		it.standing = noted
-	case it.Cluster != nil && isUnapplied(it.Cluster):
+	case it.Cluster != nil && isUnapplied(it.Cluster), it.isCommandLine() && it.hasUntellingPath():
 		it.standing = copied
 	}
 	return it
 }
 
 func (it *item) isNoted(document *read.Document) bool {
-	switch it.file.Naming {
-	case walk.Note, walk.Markdown:
+	if naming := it.file.Naming; naming == walk.Note || naming == walk.Markdown {
 		return true
-	case walk.Log, walk.RotatedLog:
-		return false
 	}
-	if it.file.InLayout || it.file.Role != walk.Anything {
-		return false
-	}
-	return document.HasProse || it.isCommandLine()
+	return document.HasProse && it.hasUntellingPath()
+}
+
+// hasUntellingPath reports whether nothing in the file's path says that a program wrote it.
+func (it *item) hasUntellingPath() bool {
+	return it.file.Naming == walk.Plain && it.file.Role == walk.Anything && !it.file.InLayout
 }
 
 // isCommandLine reports whether the item tells how a program was started, and nothing shows that it ran.
@@ -71,10 +70,11 @@ func (it *item) isCommandLine() bool {
 	return it.Program != "" && it.Time == 0 && len(it.signals()) == 0
 }
 
-// isUnapplied reports whether the objects are a manifest, which may never have reached the cluster.
+// isUnapplied reports whether the objects are someone's input, which may never have reached the cluster.
 func isUnapplied(c *state.Cluster) bool {
-	isLive := func(config *kube.FlannelConfig) bool { return !config.Manifest }
-	return len(c.Flannel) > 0 && !c.Nodes.Known() && !slices.ContainsFunc(c.Flannel, isLive)
+	fromCluster := slices.ContainsFunc(c.Flannel, func(config *kube.FlannelConfig) bool { return !config.Manifest }) ||
+		slices.ContainsFunc(c.Kubeadm, func(config *kube.KubeadmConfig) bool { return !config.Unconfirmed })
+	return len(c.Flannel)+len(c.Kubeadm) > 0 && !c.Nodes.Known() && !fromCluster
 }
 
 func (it *item) signals() []state.Signal {

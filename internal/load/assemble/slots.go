@@ -92,7 +92,7 @@ var clusterSlots = []slot{
 
 	{name: "flannel ConfigMap", held: flannelHeld, against: comparing(flannelValue)},
 	fileSlot("kubeadm configuration",
-		func(it *item) bool { return len(it.Cluster.Kubeadm) > 0 && it.Program == "" },
+		func(it *item) bool { return len(it.Cluster.Kubeadm) > 0 },
 		func(it *item) any {
 			c := it.Cluster.Kubeadm[0]
 			return [2]string{c.PodSubnet.Value, c.ServiceSubnet.Value}
@@ -164,7 +164,8 @@ func flannelValue(it *item) any {
 }
 
 func runHeld(it *item) (holding, bool) {
-	return holding{which: string(it.Program), size: 1, whole: true}, it.Program != ""
+	isRun := it.Program != "" && (it.Node != nil || len(it.Cluster.Signals) > 0)
+	return holding{which: string(it.Program), size: 1, whole: true}, isRun
 }
 
 // runsAgainst knows two starts of a program with other settings, of which nothing says which came later.

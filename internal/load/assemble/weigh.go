@@ -64,7 +64,7 @@ func (it *item) isOfAnyMachine() bool {
 
 // liveEvidence is what the items that are not copies or notes show of one subject.
 type liveEvidence struct {
-	// whole has an item that holds all of each slot; one that a manifest lists, if any is.
+	// whole has an item that holds all of each slot: if possible one that a manifest lists, or a log with its start.
 	whole map[slotKey]*item
 	// copies has the same for copies, which outrank only notes.
 	copies map[slotKey]*item
@@ -114,7 +114,7 @@ func (e *liveEvidence) add(it *item) {
 		case !h.whole:
 		case it.standing == copied:
 			e.copies[key] = it
-		case known == nil || !known.file.Listed:
+		case known == nil, key.slot.isLog && it.Started, !key.slot.isLog && !known.file.Listed:
 			e.whole[key] = it
 		}
 	}
@@ -183,6 +183,8 @@ func (e *liveEvidence) outranking(it *item, key slotKey, h holding) *item {
 		return e.copies[key]
 	case better == nil:
 		return nil
+	case key.slot.isLog && it.isCommandLine() && !better.Started:
+		return nil // an excerpt of the log does not show the flags
 	case it.standing < live:
 		return better
 	case h.isList && better.file.Listed && !it.file.Listed && better.file.Bundle == it.file.Bundle:

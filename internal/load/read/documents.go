@@ -37,7 +37,7 @@ func classify(head []byte) walk.Role {
 	switch {
 	case has("findings", "verdict", "causes"): // hnskit's own output
 		return walk.Anything
-	case has("kind", "apiversion") && has("items", "metadata") || has("kind") && has("apiversion") && !has("cniversion"):
+	case kube.Recognises(head):
 		return walk.Objects
 	case has("activityid", "virtualnetwork", "virtualnetworkname", "hostcomputenetwork", "ipams", "ipconfigurations", "hostcomputeendpoints",
 		"managementip", "compartmentid", "namespaceguid", "namespaceid", "isremoteendpoint"),

@@ -45,6 +45,14 @@ func (c *container) fileInside(name string) File {
 	return f
 }
 
+// sibling stands for the file's directory: it is the file without what its own name says.
+func (f *File) sibling() File {
+	other := *f
+	other.Role, other.Naming = Anything, Plain
+	other.Backups = slices.DeleteFunc(slices.Clone(f.Backups), func(backup string) bool { return backup == f.Path })
+	return other
+}
+
 func (w *walker) addDirectory(c *container, name string) {
 	dir := c.fileInside(name)
 	w.mu.Lock()
@@ -55,7 +63,7 @@ func (w *walker) addDirectory(c *container, name string) {
 func (w *walker) directoryFacts() (facts []DiskFact) {
 	for _, f := range w.files { // an archive need not list its directories
 		if !f.Role.isOpened() {
-			w.dirs = append(w.dirs, *f)
+			w.dirs = append(w.dirs, f.sibling())
 		}
 	}
 	bundles, seen := w.bundles(), map[string]bool{}
@@ -105,7 +113,7 @@ func (w *walker) wholeDiskFacts() (facts []DiskFact) {
 			whole = whole && !f.SiblingsLost
 			if f.Node != c.Node && f.Disk != "" && !byNode[f.Node] {
 				byNode[f.Node] = true
-				own = append(own, DiskFact{Kind: WholeDisk, File: *f})
+				own = append(own, DiskFact{Kind: WholeDisk, File: f.sibling()})
 			}
 		}
 		if len(own) == 0 {
