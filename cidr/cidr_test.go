@@ -120,6 +120,43 @@ func TestValidate(t *testing.T) {
 	}
 }
 
+func TestValidateRefusesRangesInWhichNoPodWorks(t *testing.T) {
+	pods4, pods6, services4, services6 := "10.244.0.0/16", "fd00::/56", "10.96.0.0/12", "fd01::/108"
+	for name, tt := range map[string]struct {
+		plan cidr.Plan
+		want string
+	}{
+		"IPv4 pods, IPv6 services": {cidr.Plan{Pods: ranges(pods4), Services: ranges(services6)}, "different IP families"},
+		"IPv6 pods, IPv4 services": {cidr.Plan{Pods: ranges(pods6), Services: ranges(services4)}, "different IP families"},
+		"IPv6 alone":               {cidr.Plan{Pods: ranges(pods6), Services: ranges(services6)}, ""},
+		"dual-stack pods":          {cidr.Plan{Pods: ranges(pods4, pods6), Services: ranges(services6)}, ""},
+		"dual-stack services":      {cidr.Plan{Pods: ranges(pods4), Services: ranges(services6, services4)}, ""},
+		"families in either order": {cidr.Plan{Pods: ranges(pods4, pods6), Services: ranges(services6, services4)}, ""},
+		"multicast":                {cidr.Plan{Pods: ranges("239.1.0.0/16")}, "holds multicast addresses (224.0.0.0/4)"},
+		"IPv6 multicast":           {cidr.Plan{Pods: ranges("ff05::/56")}, "holds multicast"},
+		"loopback":                 {cidr.Plan{Services: ranges("127.1.0.0/16")}, "service range 127.1.0.0/16 holds loopback"},
+		"IPv6 loopback":            {cidr.Plan{Services: ranges("::/112")}, "holds loopback"},
+		"around link-local":        {cidr.Plan{Pods: ranges("169.252.0.0/14")}, "holds link-local"},
+		"IPv6 link-local":          {cidr.Plan{Pods: ranges("fe80::/56")}, "holds link-local"},
+		"class E and shared space": {cidr.Plan{Pods: ranges("240.0.0.0/12"), Services: ranges("100.64.0.0/16")}, ""},
+		"node mask /29":            {cidr.Plan{Pods: ranges(pods4), NodeMask4: 29}, ""},
+		"node mask /30":            {cidr.Plan{Pods: ranges(pods4), NodeMask4: 30}, "no room for pods"},
+		"node mask /32":            {cidr.Plan{Pods: ranges(pods4), NodeMask4: 32}, "no room for pods"},
+		"node mask /126":           {cidr.Plan{Pods: ranges("fd00::/112"), NodeMask6: 126}, ""},
+		"node mask /127":           {cidr.Plan{Pods: ranges("fd00::/112"), NodeMask6: 127}, "no room for pods"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			err := tt.plan.Validate()
+			if tt.want == "" {
+				require.NoError(t, err)
+				return
+			}
+			require.ErrorIs(t, err, cidr.ErrRangeInvalid)
+			assert.ErrorContains(t, err, tt.want)
+		})
+	}
+}
+
 func TestValidateCitesBothSides(t *testing.T) {
 	pods, services := source.Pos{File: "net-conf.json", Line: 2}, source.Pos{File: "kubeadm.yaml", Line: 9}
 	err := cidr.Plan{Pods: []cidr.Range{{Prefix: prefix("10.96.0.0/16"), Pos: pods}}, Services: []cidr.Range{{Prefix: prefix("10.96.0.0/12"), Pos: services}}}.Validate()

@@ -11,7 +11,7 @@ import (
 
 // The kinds of problem that a plan can have.
 const (
-	ErrRangeInvalid  source.Code = "range-invalid"  // a range fails kubeadm's conditions
+	ErrRangeInvalid  source.Code = "range-invalid"  // kubeadm refuses a range, or pods could not work in it
 	ErrOverlap       source.Code = "overlap"        // pod, service and node ranges are not disjoint
 	ErrExhausted     source.Code = "exhausted"      // there are more nodes than blocks
 	ErrOutside       source.Code = "outside"        // a lease or an endpoint is outside its range
@@ -70,48 +70,6 @@ func (p Plan) Capacity(pods netip.Prefix) uint64 {
 		}
 	}
 	return free
-}
-
-func (p Plan) checkRanges() source.Problems {
-	problems := slices.Concat(checkFamilies("pod", p.Pods), checkFamilies("service", p.Services))
-	for _, r := range sorted(p.Pods) {
-		switch mask := p.NodeMask(r.Prefix); {
-		case Size(r.Prefix) < 14:
-			problems.Add(r.Pos, ErrRangeInvalid, "pod range %v is too small: it needs at least 14 addresses", r)
-		case mask > r.Prefix.Addr().BitLen() || mask < 0:
-			problems.Add(r.Pos, ErrRangeInvalid, "/%d is not a possible node mask for pod range %v", mask, r)
-		case r.Prefix.Bits() > mask:
-			problems.Add(r.Pos, ErrRangeInvalid, "pod range %v is smaller than one node's /%d", r, mask)
-		case mask-r.Prefix.Bits() > 16:
-			problems.Add(r.Pos, ErrRangeInvalid, "pod range %v is more than 16 bits wider than one node's /%d", r, mask)
-		}
-	}
-	for _, r := range sorted(p.Services) {
-		switch widest := r.Prefix.Addr().BitLen() - 20; {
-		case Size(r.Prefix) < 10:
-			problems.Add(r.Pos, ErrRangeInvalid, "service range %v is too small: it needs at least 10 addresses", r)
-		case r.Prefix.Bits() < widest:
-			problems.Add(r.Pos, ErrRangeInvalid, "service range %v is too large: the widest allowed is /%d", r, widest)
-		}
-	}
-	return problems
-}
-
-func checkFamilies(kind string, ranges []Range) source.Problems {
-	var problems source.Problems
-	first := map[bool]Range{}
-	for _, r := range ranges {
-		other, taken := first[r.Prefix.Addr().Is4()]
-		switch {
-		case !r.Prefix.IsValid():
-			problems.Add(r.Pos, ErrRangeInvalid, "a %s range is not a valid prefix", kind)
-		case taken:
-			problems.Add(r.Pos, ErrRangeInvalid, "%s ranges %v and %v are of one IP family; a second range must be of the other", kind, other, r)
-		default:
-			first[r.Prefix.Addr().Is4()] = r
-		}
-	}
-	return problems
 }
 
 func (p Plan) checkOverlap() source.Problems {
