@@ -34,7 +34,13 @@ type Node struct {
 	Pos      source.Pos
 	Text     string // of a string, number or boolean
 	Children []*Node
+
+	cut bool
 }
+
+// Cut reports whether reading ended inside an object or array, so that a member
+// that it lacks may have followed.
+func (n *Node) Cut() bool { return n != nil && n.cut }
 
 // Get follows keys as Go's encoding/json does: case is ignored, the last
 // duplicate wins, and null is the same as absent.

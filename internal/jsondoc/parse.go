@@ -5,6 +5,7 @@ package jsondoc
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/hnskit/hnskit/internal/jsonread"
 	"github.com/hnskit/hnskit/source"
@@ -34,9 +35,22 @@ type Document struct {
 	Wrapping source.Problems
 }
 
+// Partial reports whether a syntax error or a limit may have hidden some of the file.
+func (d *Document) Partial() bool {
+	return slices.ContainsFunc(d.Problems, func(p source.Problem) bool {
+		return p.Code == source.ErrSyntax || p.Code == source.ErrLimit
+	})
+}
+
+// Faults returns Problems without those of a limit, which are hnskit's own and
+// say nothing about the file.
+func (d *Document) Faults() source.Problems {
+	return slices.DeleteFunc(slices.Clone(d.Problems), func(p source.Problem) bool { return p.Code == source.ErrLimit })
+}
+
 // Parse reads one JSON object.
 func Parse(data []byte, loc source.Locator) Document {
-	doc := Document{Root: &Node{Kind: Object, Pos: loc.Pos(1)}}
+	doc := Document{Root: &Node{Kind: Object, Pos: loc.Pos(1), cut: true}}
 	if len(data) > MaxSize {
 		doc.Problems = source.Problems{TooLarge(loc)}
 		return doc
@@ -114,9 +128,11 @@ func build(r *jsonread.Reader, pos source.Pos, depth int) *Node {
 		n.Kind = Boolean
 		fallthrough
 	default:
-		if n.Text = r.Text(); r.Broken() {
+		n.Text = r.Text()
+		if r.Broken() {
 			n.Kind = Null
 		}
 	}
+	n.cut = r.Broken()
 	return n
 }

@@ -68,12 +68,13 @@ func (n *Node) Clone() *Node {
 	if n == nil || n.Kind != Object {
 		return Obj()
 	}
-	return n.copy()
+	return n.Copy()
 }
 
-func (n *Node) copy() *Node {
+// Copy returns a deep copy of a value of any kind.
+func (n *Node) Copy() *Node {
 	c := *n
-	c.Children = List(n.Children, (*Node).copy).Children
+	c.Children = List(n.Children, (*Node).Copy).Children
 	return &c
 }
 
@@ -97,6 +98,13 @@ func (n *Node) Set(key string, value *Node) {
 func (n *Node) SetExact(key string, value *Node) {
 	n.Set(key, value)
 	value.As(key)
+}
+
+// Compact returns n as JSON on one line.
+func (n *Node) Compact() string {
+	text := jsontext.Value(n.Append(nil, "", 0))
+	_ = text.Compact(jsontext.AllowDuplicateNames(true)) // Append writes valid JSON
+	return string(text)
 }
 
 // Marshal returns n as indented JSON with a final newline.
@@ -155,11 +163,21 @@ func (n *Node) Add(children ...*Node) *Node {
 
 // WriteArray streams an array, building one element at a time.
 func WriteArray[T any](w io.Writer, items []T, value func(T) *Node) error {
+	return WriteEach(w, items, func(item T) (*Node, error) { return value(item), nil })
+}
+
+// WriteEach is [WriteArray] for elements that may fail to be built. The array
+// is then left open, so that no reader takes it for whole.
+func WriteEach[T any](w io.Writer, items []T, value func(T) (*Node, error)) error {
 	out := bufio.NewWriter(w)
 	var b []byte
 	separator := byte('[')
 	for _, item := range items {
-		b = value(item).Append(lineBreak(append(b[:0], separator), "    ", 1), "    ", 1)
+		element, err := value(item)
+		if err != nil {
+			return err
+		}
+		b = element.Append(lineBreak(append(b[:0], separator), "    ", 1), "    ", 1)
 		if _, err := out.Write(b); err != nil {
 			return err
 		}

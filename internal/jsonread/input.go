@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/hnskit/hnskit/source"
 )
@@ -34,6 +35,9 @@ type input struct {
 	mark int   // first byte whose line is not yet counted
 	line int   // line of buf[mark]
 	free int   // bytes before this are consumed
+	held int   // how many captures need the consumed bytes to stay
+
+	elided bool // a line between the values stood for something left out
 }
 
 func (in *input) offset() int64 { return in.base + int64(in.next) }
@@ -44,7 +48,30 @@ func (in *input) index(offset int64) int {
 
 func (in *input) rewind(offset int64) { in.next = in.index(offset) }
 
-func (in *input) release(offset int64) { in.free = in.index(offset) }
+func (in *input) release(offset int64) {
+	if in.held == 0 {
+		in.free = in.index(offset)
+	}
+}
+
+// stopsAt reports whether the text breaks off at offset: nothing but white
+// space follows, or a character such as "…" follows at once.
+func (in *input) stopsAt(offset int64) bool {
+	if rest := in.buf[in.index(offset):]; len(rest) > 0 && rest[0] >= utf8.RuneSelf {
+		return true
+	}
+	for {
+		for _, c := range in.buf[in.index(offset):] {
+			if c > ' ' {
+				return false
+			}
+		}
+		offset = in.base + int64(len(in.buf))
+		if !in.fill() {
+			return true
+		}
+	}
+}
 
 // lineAt returns the line of an offset. Offsets must not decrease.
 func (in *input) lineAt(offset int64) int {
@@ -132,6 +159,7 @@ func (in *input) seekValue() (skipped int, found bool) {
 			return skipped, false
 		default:
 			inText = true
+			in.elided = in.elided || isEllipsis(rest)
 			if skipped == 0 {
 				skipped = in.lineAt(in.offset())
 			}
@@ -143,6 +171,12 @@ func (in *input) seekValue() (skipped int, found bool) {
 func isFragment(text []byte) bool {
 	line, _, _ := bytes.Cut(text, newline)
 	return bytes.ContainsAny(line[:1], "}],") || line[0] == '"' && bytes.Contains(line, []byte(`":`))
+}
+
+// isEllipsis reports whether text begins with the mark for something left out.
+func isEllipsis(text []byte) bool {
+	text = bytes.TrimLeft(text, "[(<")
+	return bytes.HasPrefix(text, []byte("...")) || bytes.HasPrefix(text, []byte("…"))
 }
 
 // Opens reports whether text begins like a JSON object or array, and not like
@@ -170,6 +204,9 @@ func (in *input) hint(offset int64) string {
 	rest := in.buf[in.index(offset):]
 	if name := placeholder().Find(rest[:min(len(rest), 80)]); name != nil {
 		return "; " + string(name) + " is a template's placeholder that was never filled in"
+	}
+	if isEllipsis(rest) {
+		return "; a part of the text seems to have been left out here"
 	}
 	if bytes.HasPrefix(rest, []byte("\u00a0")) {
 		return "; it is a no-break space (U+00A0), as web pages use for indentation"

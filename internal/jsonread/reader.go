@@ -79,6 +79,9 @@ func (r *Reader) Values() iter.Seq[source.Pos] {
 // Broken reports whether the text ended early or had a syntax error.
 func (r *Reader) Broken() bool { return r.broken }
 
+// Elided reports whether a line such as "..." stood between the top-level values.
+func (r *Reader) Elided() bool { return r.in.elided }
+
 // Problems returns all that was wrong so far.
 func (r *Reader) Problems() source.Problems { return r.problems }
 
@@ -175,6 +178,17 @@ func (r *Reader) within(count int) bool {
 	return count < maxElements
 }
 
+// Capture calls read, which must read one value, and returns that value's text.
+// It is valid until the next read.
+func (r *Reader) Capture(read func()) []byte {
+	from := r.start + r.dec.InputOffset()
+	r.in.held++
+	read()
+	r.in.held--
+	to := r.start + r.dec.InputOffset()
+	return bytes.TrimLeft(r.in.buf[r.in.index(from):r.in.index(to)], " \t\r\n,:")
+}
+
 // Skip passes over the next value.
 func (r *Reader) Skip() { r.raw() }
 
@@ -234,6 +248,10 @@ func (r *Reader) raw() jsontext.Value {
 	value, err := r.dec.ReadValue()
 	if err != nil {
 		r.fail(err)
+	}
+	if value.Kind() == '0' && r.in.stopsAt(r.start+r.dec.InputOffset()) {
+		r.token()  // fails, and says why
+		return nil // 40 may be what is left of 4096
 	}
 	return value
 }
