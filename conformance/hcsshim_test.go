@@ -117,10 +117,11 @@ func enumValues(p *packages.Package) (byName map[string]string, byType map[types
 
 // payloads names the type that hcsshim keeps in raw JSON, by the Type beside or inside it.
 var payloads = map[hnsmodel.Schema]map[string]string{
-	hnsmodel.V1: {"PA": "PaPolicy", "OutBoundNAT": "OutboundNatPolicy", "ROUTE": "RoutePolicy", "ACL": "ACLPolicy", "VLAN": "VlanPolicy", "VSID": "VsidPolicy", "ELB": "ELBPolicy", "Endpoint": "namespaceEndpointRequest"},
+	hnsmodel.V1: {"PA": "PaPolicy", "OutBoundNAT": "OutboundNatPolicy", "ROUTE": "RoutePolicy", "ACL": "ACLPolicy", "VLAN": "VlanPolicy", "VSID": "VsidPolicy", "ELB": "ELBPolicy", "NAT": "NatPolicy", "QOS": "QosPolicy", "Endpoint": "namespaceEndpointRequest"},
 	hnsmodel.V2: {
 		"ProviderAddress": "ProviderAddressEndpointPolicySetting", "OutBoundNAT": "OutboundNatPolicySetting", "SDNRoute": "SDNRoutePolicySetting", "ACL": "AclPolicySetting",
 		"VLAN": "VlanPolicySetting", "VSID": "VsidPolicySetting", "RemoteSubnetRoute": "RemoteSubnetRoutePolicySetting", "DrMacAddress": "DrMacAddressNetworkPolicySetting",
+		"PortMapping": "PortMappingPolicySetting", "QOS": "QosPolicySetting",
 		"NetAdapterName": "NetAdapterNameNetworkPolicySetting", "Endpoint": "NamespaceResourceEndpoint",
 	},
 }
@@ -195,6 +196,7 @@ func everything() *hnsmodel.Snapshot {
 			Namespace: "d", Container: "sandbox", LastError: hnsmodel.ErrInvalidIP, Remote: true, State: hnsmodel.Attached,
 			Policies: hnsmodel.Policies{
 				NAT: true, NATExceptions: []netip.Prefix{prefix}, LoopbackDSR: addrs, Routes: []hnsmodel.Route{{Destination: prefix, Encapsulated: true}}, ProviderAddress: addr, ACLs: 1,
+				Raw: []hnsmodel.RawPolicy{`{"Type":"ACL","Action":"Block","Direction":"In"}`},
 			},
 		}),
 		LoadBalancers: source.All(&hnsmodel.LoadBalancer{
@@ -235,6 +237,48 @@ func TestHcsshimHasWhatTheModelWrites(t *testing.T) {
 	t.Logf("%d keys, shapes and values are in hcsshim %s", len(found), load(t, v2Path).Module.Version)
 	assert.Greater(t, len(found), 200)
 	assert.ElementsMatch(t, slices.Concat(dumpOnly, carriedOver), slices.Collect(maps.Keys(missing)))
+}
+
+// fullPolicies has, in v1, each type that hnsmodel translates, with each field that it carries over.
+var fullPolicies = []hnsmodel.RawPolicy{
+	`{"Type":"ACL","Id":"a","Action":"Block","Direction":"In","RuleType":"Switch","Priority":9,"Protocols":"6",
+		"LocalAddresses":"10.244.4.5","RemoteAddresses":"192.0.2.0/24","LocalPorts":"80","RemotePorts":"1024-2048"}`,
+	`{"Type":"ACL","Action":"Allow","Direction":"Out","Protocol":17,"LocalPort":53,"RemotePort":53}`,
+	`{"Type":"OutBoundNAT","VIP":"192.0.2.1","ExceptionList":["10.244.0.0/16"],"Destinations":["10.244.4.5"],"MaxPortPoolUsage":9}`,
+	`{"Type":"ROUTE","DestinationPrefix":"10.96.0.0/12","NextHop":"10.244.4.2","NeedEncap":true}`,
+	`{"Type":"PA","PA":"192.0.2.1"}`,
+	`{"Type":"NAT","Protocol":"TCP","InternalPort":80,"ExternalPort":8080}`,
+	`{"Type":"QOS","MaximumOutgoingBandwidthInBytes":1000}`,
+	`{"Type":"VLAN","VLAN":7}`,
+	`{"Type":"VSID","VSID":4096}`,
+}
+
+func TestHcsshimHasTheFieldsOfTranslatedPolicies(t *testing.T) {
+	found, missing := map[string]bool{}, map[string]bool{}
+	check := func(policy hnsmodel.RawPolicy, schema hnsmodel.Schema, path string) {
+		p := load(t, path)
+		m := &matcher{schema: schema, scope: p.Types.Scope(), found: found, missing: missing}
+		_, m.enums = enumValues(p)
+		var fields map[string]any
+		require.NoError(t, json.Unmarshal([]byte(policy), &fields))
+		if schema == hnsmodel.V2 {
+			fields = fields["Settings"].(map[string]any)
+		}
+		name := payloads[schema][policy.Type()]
+		m.match(fields, m.scope.Lookup(name).Type(), "", name)
+	}
+	for _, policy := range fullPolicies {
+		inV2, err := policy.In(hnsmodel.V2)
+		require.NoError(t, err)
+		back, err := inV2.In(hnsmodel.V1)
+		require.NoError(t, err)
+		check(policy, hnsmodel.V1, v1Path)
+		check(inV2, hnsmodel.V2, v2Path)
+		check(back, hnsmodel.V1, v1Path)
+	}
+	assert.Greater(t, len(found), 100)
+	// An ACL's Id is only a label, and hcsshim passes Settings on as they are.
+	assert.Equal(t, []string{"v2 AclPolicySetting.Id"}, slices.Collect(maps.Keys(missing)))
 }
 
 // keysRead returns the strings that the model's readers compare a member's key with.

@@ -46,6 +46,9 @@ func decode(objects any) (*hnsmodel.Snapshot, error) {
 
 // encode converts the snapshot's one object of that kind into hcsshim's type for it.
 func encode[T any](s hnsmodel.Snapshot, kind hnsmodel.Kind) (*T, error) {
+	if hidesPolicies(s) {
+		return nil, fmt.Errorf("%w: the object's dump did not show all of its policies", hnsmodel.ErrLossy)
+	}
 	var data bytes.Buffer
 	var objects []*T
 	if err := s.Write(&data, kind, hnsmodel.V2); err != nil {
@@ -55,6 +58,21 @@ func encode[T any](s hnsmodel.Snapshot, kind hnsmodel.Kind) (*T, error) {
 		return nil, err
 	}
 	return objects[0], nil
+}
+
+// hidesPolicies reports whether an object may have had a policy, such as an ACL, that the snapshot lacks.
+func hidesPolicies(s hnsmodel.Snapshot) bool {
+	var hidden hnsmodel.Hidden
+	for _, n := range s.Networks.Items {
+		hidden |= n.Hidden
+	}
+	for _, e := range s.Endpoints.Items {
+		hidden |= e.Hidden
+	}
+	for _, lb := range s.LoadBalancers.Items {
+		hidden |= lb.Hidden
+	}
+	return hidden.Has(hnsmodel.HiddenPolicies)
 }
 
 // withCode makes an error from hcsshim wrap the HNS code in its text.

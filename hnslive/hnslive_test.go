@@ -1,8 +1,10 @@
 package hnslive
 
 import (
+	"encoding/json"
 	"errors"
 	"net/netip"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,6 +20,10 @@ type endpoint struct {
 	HostComputeNetwork string
 	IPConfigurations   []struct{ IPAddress string }
 	Flags              int `json:",omitempty"`
+	Policies           []struct {
+		Type     string
+		Settings json.RawMessage
+	}
 }
 
 func TestAnEndpointCrossesBothWays(t *testing.T) {
@@ -28,6 +34,28 @@ func TestAnEndpointCrossesBothWays(t *testing.T) {
 	s, err := decode([]*endpoint{theirs})
 	require.NoError(t, err)
 	assert.Equal(t, []*hnsmodel.Endpoint{want}, s.Endpoints.Items, "what hcsshim leaves out is empty, not hidden")
+}
+
+func TestAnACLReachesHNSWholeOrNotAtAll(t *testing.T) {
+	for name, tt := range map[string]struct{ policy, settings string }{
+		"v1":                 {`{"Type":"ACL","Action":"Block","Protocol":6}`, `{"Action":"Block","Protocols":"6"}`},
+		"v2":                 {`{"Type":"ACL","Settings":{"Action":"Block"}}`, `{"Action":"Block"}`},
+		"a field v2 lacks":   {`{"Type":"ACL","Action":"Block","ServiceName":"dns"}`, ""},
+		"settings not shown": {`"@{Type=ACL; Settings=}"`, ""},
+		"policies cut short": {`"..."`, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, err := hnsmodel.Read("", strings.NewReader(`{"IPAddress":"10.244.4.2","Policies":[`+tt.policy+`]}`))
+			require.NoError(t, err)
+			theirs, err := encode[endpoint](*s, hnsmodel.Endpoints)
+			if tt.settings == "" {
+				require.ErrorIs(t, err, hnsmodel.ErrLossy)
+				return
+			}
+			require.NoError(t, err)
+			assert.JSONEq(t, tt.settings, string(theirs.Policies[0].Settings))
+		})
+	}
 }
 
 func TestErrorsGainTheirCode(t *testing.T) {

@@ -19,7 +19,9 @@ type Reader interface {
 }
 
 // Writer changes an HNS. A Create method ignores the ID it is given and returns
-// the object as HNS made it. A refusal wraps a [Code].
+// the object as HNS made it. A refusal by HNS wraps a [Code]. The real HNS is
+// not sent an object whose policies are hidden or cannot be put in schema v2;
+// that error wraps [ErrLossy].
 type Writer interface {
 	CreateNetwork(ctx context.Context, n Network) (*Network, error)
 	DeleteNetwork(ctx context.Context, id ID) error

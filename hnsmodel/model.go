@@ -100,9 +100,11 @@ type Network struct {
 	// PeerRoutes are the RemoteSubnetRoute policies.
 	PeerRoutes []PeerRoute
 	// VLAN is the network's VLAN policy, or 0.
-	VLAN   int
-	Hidden Hidden
-	Pos    source.Pos
+	VLAN int
+	// RawPolicies are those that no other field stands for, such as SetPolicy.
+	RawPolicies []RawPolicy
+	Hidden      Hidden
+	Pos         source.Pos
 }
 
 // Subnet is one range of a network.
@@ -110,7 +112,9 @@ type Subnet struct {
 	Prefix  netip.Prefix
 	Gateway netip.Addr
 	VSID    int // the VXLAN network identifier; 0 if none or not shown
-	Pos     source.Pos
+	// RawPolicies are those other than VSID.
+	RawPolicies []RawPolicy
+	Pos         source.Pos
 }
 
 // PeerRoute sends an overlay's traffic for a peer's subnet to that peer.
@@ -219,8 +223,10 @@ type LoadBalancer struct {
 	SourceVIP netip.Addr
 	DSR       bool
 	IPv6      bool
-	Hidden    Hidden
-	Pos       source.Pos
+	// RawPolicies are those of a v1 policy list other than ELB. Schema v2 has no place for them.
+	RawPolicies []RawPolicy
+	Hidden      Hidden
+	Pos         source.Pos
 }
 
 // PortMapping is one port of a load balancer.

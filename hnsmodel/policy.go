@@ -83,6 +83,11 @@ type Policies struct {
 	ProviderAddress netip.Addr
 	// ACLs counts the access control rules, which hnskit does not evaluate.
 	ACLs int
+	// Raw are the policies that the fields above cannot stand for: ACLs, those of
+	// other types, and all of a type if their sum would lose something, as with
+	// a route's NextHop or one OutBoundNAT for each IP family. They count in the
+	// fields too, and an edit must change both.
+	Raw []RawPolicy
 }
 
 // Route is a ROUTE or SDNRoute policy.
@@ -121,6 +126,7 @@ func (ps Policies) Merge(others ...Policies) Policies {
 		sum.LoopbackDSR = append(sum.LoopbackDSR, other.LoopbackDSR...)
 		sum.Routes = append(sum.Routes, other.Routes...)
 		sum.ACLs += other.ACLs
+		sum.Raw = append(sum.Raw, other.Raw...)
 		if other.ProviderAddress.IsValid() {
 			sum.ProviderAddress = other.ProviderAddress
 		}

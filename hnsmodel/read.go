@@ -16,11 +16,11 @@ import (
 // prints them, HNS's Success/Output envelope, and any of these below a table or title.
 //
 // A list is marked complete if the dump held objects of its kind and had no
-// problem. An empty dump does not say what it is a dump of, so it gives an
+// problem and no "..." line. An empty dump does not say what it is a dump of, so it gives an
 // empty Snapshot; a caller who knows can set Complete.
 //
 // The result is never nil: beside an error, which is [source.Problems], it
-// holds all that could be read.
+// holds all that could be read, with the start of an object that is cut off.
 func Read(name string, r io.Reader, origin ...source.Origin) (*Snapshot, error) {
 	d := decoder{r: jsonread.New(source.NewReader(r), source.Locate(name, origin...)), snapshot: new(Snapshot)}
 	for range d.r.Values() {
@@ -30,7 +30,7 @@ func Read(name string, r io.Reader, origin ...source.Origin) (*Snapshot, error) 
 	if d.strangers > 0 && d.objects == 0 && len(problems) == 0 {
 		problems.Add(d.stranger, source.ErrValue, "the JSON is not an HNS network, endpoint, load balancer or namespace")
 	}
-	if len(problems) == 0 && !d.cut {
+	if len(problems) == 0 && !d.cut && !d.r.Elided() {
 		s.Networks.Complete, s.Endpoints.Complete = s.Networks.Known(), s.Endpoints.Known()
 		s.LoadBalancers.Complete, s.Namespaces.Complete = s.LoadBalancers.Known(), s.Namespaces.Known()
 	}
@@ -45,6 +45,7 @@ type decoder struct {
 	stranger  source.Pos
 	lastText  string
 	lastID    ID
+	pending   pendingPolicies
 	cut       bool // some objects are missing or could not be told apart
 }
 

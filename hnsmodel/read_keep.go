@@ -12,26 +12,54 @@ const (
 	flagNonPersistent  = 8
 )
 
-// keep files a finished object under its kind.
+// keep files an object under its kind. One that is cut off keeps what came
+// before the cut, with every part hidden.
 func (d *decoder) keep(o *object) {
+	if d.r.Broken() {
+		o.Hidden = HiddenAddresses | HiddenPolicies | HiddenBackends | HiddenDetails
+		o.kinds &^= isNamespace // it has no way to say that it is partial
+	} else if o.kinds&^isNamespace == 0 {
+		o.kinds |= o.kindByType() // never for a cut object: an endpoint has its network's Type
+	}
 	s := d.snapshot
-	d.objects++
-	switch typed := o.network.Type; {
+	switch {
 	case o.kinds&isWrapper != 0:
 	case o.kinds&isLoadBalancer != 0:
+		o.balancer.RawPolicies = d.pending.since(o.mark, balancerClass)
 		s.LoadBalancers.Add(o.asLoadBalancer(), o.Pos)
 	case o.kinds&isEndpoint != 0:
+		o.Policies.Raw = d.pending.since(o.mark, endpointClasses&^o.lossy)
 		s.Endpoints.Add(o.asEndpoint(), o.Pos)
-	case o.kinds&isNetwork != 0, o.Name != "" && (typed == Overlay || typed == L2Bridge || typed == Transparent || typed == NAT):
+	case o.kinds&isNetwork != 0:
+		o.network.RawPolicies = d.pending.since(o.mark, networkClasses)
 		s.Networks.Add(o.asNetwork(), o.Pos)
-	case o.kinds&isNamespace != 0, strings.HasPrefix(string(typed), "Host"), strings.HasPrefix(string(typed), "Guest"):
-		space := o.space
-		space.ID, space.Pos, space.Default = o.ID, o.Pos, space.Default || strings.HasSuffix(string(typed), "Default")
-		s.Namespaces.Add(&space, o.Pos)
+	case o.kinds&isNamespace != 0:
+		s.Namespaces.Add(o.asNamespace(), o.Pos)
 	default:
-		d.objects--
 		d.strangers, d.stranger, d.cut = d.strangers+1, o.Pos, true
+		return
 	}
+	d.objects++
+}
+
+// kindByType judges an object that has none of the keys that only one kind has.
+func (o *object) kindByType() kinds {
+	typed := o.network.Type
+	isNetworkType := typed == Overlay || typed == L2Bridge || typed == Transparent || typed == NAT
+	switch {
+	case isNetworkType && o.Name != "":
+		return isNetwork
+	case strings.HasPrefix(string(typed), "Host"), strings.HasPrefix(string(typed), "Guest"):
+		return isNamespace
+	}
+	return 0
+}
+
+func (o *object) asNamespace() *Namespace {
+	space := o.space
+	space.ID, space.Pos = o.ID, o.Pos
+	space.Default = space.Default || strings.HasSuffix(string(o.network.Type), "Default")
+	return &space
 }
 
 func (o *object) asNetwork() *Network {

@@ -33,6 +33,9 @@ type object struct {
 	v1Bits   [2]int64
 	vsid     int
 	failure  string
+	classes  class // of its policies
+	lossy    class // those whose sum does not hold all that they say
+	mark     int   // where its policies begin among the pending ones
 }
 
 // show records that a part was present, in full or not.
@@ -45,6 +48,7 @@ func (o *object) show(part Hidden, whole bool) {
 func (d *decoder) object(depth int) {
 	var o object
 	o.Pos = d.r.NextPos()
+	o.mark = d.pending.mark()
 	for key := range d.r.Members() {
 		switch string(key) {
 		case "output", "value":
@@ -57,15 +61,28 @@ func (d *decoder) object(depth int) {
 		case "error":
 			o.failure = d.r.Text()
 		default:
-			_ = d.commonMember(&o, key) || d.endpointMember(&o, key) || d.networkMember(&o, key) || d.otherMember(&o, key)
+			d.member(&o, key)
 		}
 	}
 	if o.kinds&isWrapper != 0 && o.failure != "" {
 		d.r.Problem("HNS answered with an error instead of its objects: %.200s", o.failure)
 	}
-	if !d.r.Broken() {
-		d.keep(&o)
+	d.keep(&o)
+	d.pending.forget(o.mark)
+}
+
+// member offers a member to each kind's reader, until one takes it.
+func (d *decoder) member(o *object, key []byte) {
+	if d.commonMember(o, key) {
+		return
 	}
+	if d.endpointMember(o, key) {
+		return
+	}
+	if d.networkMember(o, key) {
+		return
+	}
+	d.otherMember(o, key)
 }
 
 func (d *decoder) commonMember(o *object, key []byte) bool {
@@ -249,7 +266,7 @@ func (d *decoder) defaultGateway() (gateway netip.Addr) {
 				destination = d.r.Prefix()
 			}
 		}
-		if destination.Bits() <= 0 && !gateway.Is4() {
+		if destination.Bits() <= 0 && !gateway.Is4() && !d.r.Broken() {
 			gateway = hop
 		}
 	})
@@ -304,8 +321,10 @@ func (d *decoder) subnets(o *object) (whole bool) {
 				s.Gateway = d.defaultGateway()
 			case "policies":
 				var inner object
+				mark := d.pending.mark()
 				d.policies(&inner)
-				s.VSID = inner.vsid
+				s.VSID, s.RawPolicies = inner.vsid, d.pending.since(mark, vsidClass)
+				d.pending.forget(mark)
 			case "value":
 				o.show(HiddenAddresses, d.subnets(o))
 			}
@@ -316,7 +335,7 @@ func (d *decoder) subnets(o *object) (whole bool) {
 	})
 }
 
-func (d *decoder) otherMember(o *object, key []byte) bool {
+func (d *decoder) otherMember(o *object, key []byte) {
 	switch string(key) {
 	case "references", "hostcomputeendpoints":
 		o.kinds |= isLoadBalancer
@@ -328,7 +347,7 @@ func (d *decoder) otherMember(o *object, key []byte) bool {
 		o.balancer.SourceVIP = d.r.Addr()
 	case "portmappings":
 		o.kinds |= isLoadBalancer
-		o.show(HiddenPolicies, d.eachObject(func() { o.balancer.Ports = append(o.balancer.Ports, d.policy(o).port) }))
+		o.show(HiddenPolicies, d.eachObject(func() { d.portMapping(o) }))
 	case "compartmentid", "namespaceid":
 		o.kinds |= isNamespace
 		o.space.Compartment = int(d.r.Int())
@@ -339,10 +358,14 @@ func (d *decoder) otherMember(o *object, key []byte) bool {
 		if d.r.Kind() == '[' { // on other kinds, Resources is a bookkeeping object
 			d.eachObject(func() { d.namespaceResource(o) })
 		}
-	default:
-		return false
 	}
-	return true
+}
+
+func (d *decoder) portMapping(o *object) {
+	port := d.policy(o).port
+	if !d.r.Broken() {
+		o.balancer.Ports = append(o.balancer.Ports, port)
+	}
 }
 
 func (d *decoder) namespaceResource(o *object) {

@@ -23,17 +23,29 @@ type policy struct {
 	destinations []netip.Addr
 	port         PortMapping
 	hidden       bool
+	isWrapper    bool // it is PowerShell's wrapper around the list
+	hasOthers    bool // it has members beyond those of a NAT, route or provider policy
 }
 
 const distributeBySourceIP = 2
 
 func (d *decoder) policies(o *object) (whole bool) {
 	shown := true
-	return d.eachObject(func() {
-		p := d.policy(o)
+	listed := d.eachObject(func() {
+		var p policy
+		text := d.r.Capture(func() { p = d.policy(o) })
 		shown = shown && !p.hidden
-		o.apply(&p)
-	}) && shown
+		if d.r.Broken() || p.isWrapper {
+			return // the start of a policy could mean something else than its whole
+		}
+		c := o.apply(&p)
+		o.classes |= c
+		if p.hasOthers {
+			o.lossy |= c
+		}
+		d.pending.add(text, c)
+	})
+	return listed && shown
 }
 
 func (d *decoder) policy(o *object) policy {
@@ -51,7 +63,10 @@ func (d *decoder) policyMembers(o *object, p *policy) {
 		case "settings":
 			whole = d.r.Kind() == 'n' || d.shown(func() { d.policyMembers(o, p) })
 		case "value":
-			whole = d.policies(o)
+			p.isWrapper = p.kind == "" && d.r.Kind() == '['
+			if p.isWrapper {
+				whole = d.policies(o)
+			}
 		case "destinationprefix":
 			p.destination = d.r.Prefix()
 		case "pa", "provideraddress":
@@ -73,6 +88,7 @@ func (d *decoder) policyMembers(o *object, p *policy) {
 		case "destinations":
 			whole = d.addrs(&p.destinations)
 		default:
+			p.hasOthers = true
 			d.portMember(o, &p.port, key)
 		}
 		p.hidden = p.hidden || !whole
@@ -117,34 +133,62 @@ func (d *decoder) portMember(o *object, port *PortMapping, key []byte) {
 	}
 }
 
-func (o *object) apply(p *policy) {
-	is := func(name string) bool { return strings.EqualFold(p.kind, name) }
+// apply puts a policy in the fields that stand for it, and returns its class.
+func (o *object) apply(p *policy) class {
 	switch {
-	case is("PA"), is("ProviderAddress"):
+	case providerType.has(p.kind):
 		o.Policies.ProviderAddress = p.provider
-	case is("OutBoundNAT"):
-		o.Policies.NAT = o.Policies.NAT || len(p.destinations) == 0
-		o.Policies.NATExceptions = append(o.Policies.NATExceptions, p.exceptions...)
-		o.Policies.LoopbackDSR = append(o.Policies.LoopbackDSR, p.destinations...)
-	case is("ROUTE"), is("SDNRoute"):
-		o.Policies.Routes = append(o.Policies.Routes, Route{Destination: p.destination, Encapsulated: p.encapsulated, Pos: p.pos})
-	case is("ACL"):
+		return providerClass
+	case natType.has(p.kind):
+		o.applyNAT(p)
+		return natClass
+	case routeType.has(p.kind):
+		route := Route{Destination: p.destination, Encapsulated: p.encapsulated, Pos: p.pos}
+		o.Policies.Routes = append(o.Policies.Routes, route)
+		return routeClass
+	case aclType.has(p.kind):
 		o.Policies.ACLs++
-	case is("RemoteSubnetRoute") && p.destination.IsValid():
-		o.network.PeerRoutes = append(o.network.PeerRoutes,
-			PeerRoute{Destination: p.destination, ProviderAddress: p.provider, RouterMAC: p.mac, VSID: p.isolation, Pos: p.pos})
-	case is("HostRoute"):
-		o.network.HostRoute = true
-	case is("DrMacAddress"):
-		o.network.RouterMAC = p.mac
-	case is("NetAdapterName"):
-		o.network.Adapter = p.adapter
-	case is("VLAN"):
-		o.network.VLAN = p.isolation
-	case is("VSID"):
+		return 0
+	case p.is("VSID"):
 		o.vsid = p.isolation
-	case is("ELB"):
+		return vsidClass
+	case p.is("ELB"):
 		o.kinds |= isLoadBalancer
 		o.balancer.Ports = append(o.balancer.Ports, p.port)
+		return balancerClass
 	}
+	return o.applyToNetwork(p)
+}
+
+func (p *policy) is(kind string) bool { return strings.EqualFold(p.kind, kind) }
+
+func (o *object) applyNAT(p *policy) {
+	isLoopback := len(p.destinations) > 0
+	isSecond := !isLoopback && o.Policies.NAT || isLoopback && len(o.Policies.LoopbackDSR) > 0
+	if isSecond || isLoopback && len(p.exceptions) > 0 {
+		o.lossy |= natClass // the sum does not say which policy held what
+	}
+	o.Policies.NAT = o.Policies.NAT || !isLoopback
+	o.Policies.NATExceptions = append(o.Policies.NATExceptions, p.exceptions...)
+	o.Policies.LoopbackDSR = append(o.Policies.LoopbackDSR, p.destinations...)
+}
+
+func (o *object) applyToNetwork(p *policy) class {
+	n := &o.network
+	switch {
+	case p.is("RemoteSubnetRoute") && p.destination.IsValid():
+		n.PeerRoutes = append(n.PeerRoutes,
+			PeerRoute{Destination: p.destination, ProviderAddress: p.provider, RouterMAC: p.mac, VSID: p.isolation, Pos: p.pos})
+	case p.is("HostRoute"):
+		n.HostRoute = true
+	case p.is("DrMacAddress"):
+		n.RouterMAC = p.mac
+	case p.is("NetAdapterName"):
+		n.Adapter = p.adapter
+	case p.is("VLAN"):
+		n.VLAN = p.isolation
+	default:
+		return 0
+	}
+	return networkClass
 }

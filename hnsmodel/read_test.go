@@ -87,6 +87,10 @@ func TestReadGivesTheSameFactsInEveryForm(t *testing.T) {
 			t.Run(shape+"/"+form, func(t *testing.T) {
 				s, err := hnsmodel.Read("hns.json", iotest.OneByteReader(bytes.NewReader(data)))
 				require.NoError(t, err)
+				policies := &s.Endpoints.Items[0].Policies
+				require.Len(t, policies.Raw, 1)
+				assert.Equal(t, "ACL", policies.Raw[0].Type())
+				policies.Raw = nil // it is spelt as in the dump
 				assert.Equal(t, dumpFacts, parsetest.Facts(s))
 			})
 		}
@@ -209,13 +213,14 @@ func TestEveryCutIsAnError(t *testing.T) {
 	}
 }
 
-func writeAll(tb testing.TB, s *hnsmodel.Snapshot, schema hnsmodel.Schema) string {
-	tb.Helper()
+func writeAll(s *hnsmodel.Snapshot, schema hnsmodel.Schema) (string, error) {
 	var out strings.Builder
 	for _, kind := range []hnsmodel.Kind{hnsmodel.Networks, hnsmodel.Endpoints, hnsmodel.LoadBalancers, hnsmodel.Namespaces} {
-		require.NoError(tb, s.Write(&out, kind, schema))
+		if err := s.Write(&out, kind, schema); err != nil {
+			return "", err
+		}
 	}
-	return out.String()
+	return out.String(), nil
 }
 
 func TestWriteReadsBack(t *testing.T) {
@@ -223,9 +228,12 @@ func TestWriteReadsBack(t *testing.T) {
 		hnsmodel.V1: `{"ID":"b3","VirtualNetworkName":"cbr0","IPAddress":"10.244.0.7","IsRemoteEndpoint":true,"Policies":[],"Version":38654705669}`,
 		hnsmodel.V2: `{"ID":"d5","HostComputeEndpoints":[],"Flags":2,"PortMappings":[{"Protocol":6,"ExternalPort":30080,"Flags":18,"DistributionType":2}]}`,
 	} {
-		s, err := read(dumpV1 + only + `{"Name":"cbr0","Subnets":[],"Policies":[{"Type":"VLAN","VLAN":7}],"Health":{"LastUpdateTime":133485408000000000}}`)
+		dump := map[hnsmodel.Schema]string{hnsmodel.V1: dumpV1, hnsmodel.V2: dumpV2}[schema]
+		s, err := read(dump + only + `{"Name":"cbr0","Subnets":[],"Policies":[{"Type":"VLAN","VLAN":7}],"Health":{"LastUpdateTime":133485408000000000}}`)
 		require.NoError(t, err)
-		again, err := read(writeAll(t, s, schema))
+		text, err := writeAll(s, schema)
+		require.NoError(t, err)
+		again, err := read(text)
 		require.NoError(t, err)
 		assert.Equal(t, parsetest.Facts(s), parsetest.Facts(again), "schema %d", schema)
 	}
@@ -238,6 +246,7 @@ func FuzzRead(f *testing.F) {
 		networkV1, networkV2, endpointV1, endpointV2, balancerV1, balancerV2, namespaceV1, namespaceV2,
 		`{"Success":true,"Output":[{"Subnets":["@{AddressPrefix=10.0.0.0/24; Policies={@{Type=VSID; VSID=1}...}}"]}]}`,
 		`{"IPAddress":"10.0.0.1","Policies":[{"Type":"ROUTE"}]}`, "failed in Win32: (0x803b001e)",
+		endpointWith(blockV1 + `,{"Type":"OutBoundNAT","VIP":"192.0.2.7"}`), endpointWith(blockV2),
 	} {
 		f.Add([]byte(seed))
 	}
@@ -257,13 +266,21 @@ func FuzzRead(f *testing.F) {
 			require.NotSame(t, shared[0], shared[1])
 		}
 		for _, schema := range []hnsmodel.Schema{hnsmodel.V1, hnsmodel.V2} {
-			again, err := read(writeAll(t, s, schema))
-			require.NoError(t, err)
+			text, writeErr := writeAll(s, schema)
+			if writeErr != nil {
+				require.ErrorIs(t, writeErr, hnsmodel.ErrLossy)
+				continue
+			}
+			again, againErr := read(text)
+			if err == nil { // a raw policy keeps its bad values too
+				require.NoError(t, againErr)
+			}
 			require.Len(t, again.Networks.Items, len(s.Networks.Items))
 			require.Len(t, again.LoadBalancers.Items, len(s.LoadBalancers.Items))
 			require.Len(t, again.Endpoints.Items, len(s.Endpoints.Items))
 			for i, e := range s.Endpoints.Items {
 				require.Equal(t, parsetest.Facts(e.Policies.Routes), parsetest.Facts(again.Endpoints.Items[i].Policies.Routes))
+				require.Equal(t, e.Policies.ACLs, again.Endpoints.Items[i].Policies.ACLs)
 				require.Equal(t, e.Remote, again.Endpoints.Items[i].Remote)
 			}
 		}

@@ -1,6 +1,7 @@
 package hnsmodel
 
 import (
+	"fmt"
 	"io"
 	"net"
 	"net/netip"
@@ -26,15 +27,18 @@ const (
 // schema. [Read] reads it back, but for what the schema has no place for: in v2
 // the HNS version and NetworkName, in v1 client affinity and most load balancer
 // flags, and in either [Hidden].
+//
+// No policy is dropped or weakened. At one that the schema cannot express,
+// Write stops with an error that wraps [ErrLossy], and leaves the array open.
 func (s *Snapshot) Write(w io.Writer, kind Kind, schema Schema) error {
-	e := encoder{v1: schema == V1, snapshot: s}
+	e := newEncoder(s, schema)
 	switch kind {
 	case Networks:
-		return jsondoc.WriteArray(w, s.Networks.Items, e.network)
+		return jsondoc.WriteEach(w, s.Networks.Items, e.network)
 	case Endpoints:
-		return jsondoc.WriteArray(w, s.Endpoints.Items, e.endpoint)
+		return jsondoc.WriteEach(w, s.Endpoints.Items, e.endpoint)
 	case LoadBalancers:
-		return jsondoc.WriteArray(w, s.LoadBalancers.Items, e.loadBalancer)
+		return jsondoc.WriteEach(w, s.LoadBalancers.Items, e.loadBalancer)
 	default:
 		return jsondoc.WriteArray(w, s.Namespaces.Items, e.namespace)
 	}
@@ -43,6 +47,15 @@ func (s *Snapshot) Write(w io.Writer, kind Kind, schema Schema) error {
 type encoder struct {
 	v1       bool
 	snapshot *Snapshot
+}
+
+func newEncoder(s *Snapshot, schema Schema) encoder { return encoder{v1: schema == V1, snapshot: s} }
+
+func (e encoder) schema() Schema {
+	if e.v1 {
+		return V1
+	}
+	return V2
 }
 
 type node = jsondoc.Node
@@ -92,66 +105,61 @@ func (e encoder) object(id ID, lastError Code, members ...*node) *node {
 	return jsondoc.Obj(append(append([]*node{text("ID", id)}, members...), health.As("Health"), version)...)
 }
 
-func (e encoder) policy(kind string, fields ...*node) *node {
-	if e.v1 {
-		return jsondoc.Obj(append([]*node{text("Type", kind)}, fields...)...)
-	}
-	return jsondoc.Obj(text("Type", kind), jsondoc.Obj(fields...).As("Settings"))
-}
-
 func defaultRoute(gateway netip.Addr) *node {
 	everything := netip.PrefixFrom(gateway, 0).Masked()
 	return jsondoc.Arr(jsondoc.Obj(address("NextHop", gateway), jsondoc.Stringer(everything).As("DestinationPrefix"))).
 		If(gateway.IsValid()).As("Routes")
 }
 
-func (e encoder) network(n *Network) *node {
+func (e encoder) network(n *Network) (*node, error) {
 	policies := jsondoc.List(n.PeerRoutes, func(r PeerRoute) *node {
 		return e.policy("RemoteSubnetRoute", prefix("DestinationPrefix", r.Destination), jsondoc.Int(r.VSID).As("IsolationId"),
 			address("ProviderAddress", r.ProviderAddress), text("DistributedRouterMacAddress", r.RouterMAC.String()))
 	}).As("Policies")
 	policies.Add(e.policy("HostRoute").If(n.HostRoute), e.policy("VLAN", jsondoc.Int(n.VLAN).As(e.pick("VLAN", "IsolationId"))).If(n.VLAN != 0))
-	subnets := jsondoc.List(n.Subnets, e.subnet).As("Subnets")
+	if err := e.addRaw(policies, n.RawPolicies); err != nil {
+		return nil, fmt.Errorf("network %q: %w", n.Name, err)
+	}
+	subnets := jsondoc.Arr().As("Subnets")
+	for _, s := range n.Subnets {
+		subnet, err := e.subnet(s)
+		if err != nil {
+			return nil, fmt.Errorf("subnet %v of network %q: %w", s.Prefix, n.Name, err)
+		}
+		subnets.Add(subnet)
+	}
 	o := e.object(n.ID, 0, text("Name", n.Name), text("Type", n.Type), jsondoc.Int(flags(flagNonPersistent, n.NonPersistent)).As("Flags"), policies)
 	if e.v1 {
-		return o.Add(subnets, address("ManagementIP", n.ManagementIP), mac("DrMacAddress", n.RouterMAC), text("NetworkAdapterName", n.Adapter))
+		return o.Add(subnets, address("ManagementIP", n.ManagementIP), mac("DrMacAddress", n.RouterMAC), text("NetworkAdapterName", n.Adapter)), nil
 	}
 	policies.Add(e.policy("ProviderAddress", address("ProviderAddress", n.ManagementIP)).If(n.ManagementIP.IsValid()),
 		e.policy("DrMacAddress", mac("Address", n.RouterMAC)).If(n.RouterMAC != nil),
 		e.policy("NetAdapterName", text("NetworkAdapterName", n.Adapter)).If(n.Adapter != ""))
-	return o.Add(jsondoc.Arr(jsondoc.Obj(text("Type", "Static"), subnets)).As("Ipams"))
+	return o.Add(jsondoc.Arr(jsondoc.Obj(text("Type", "Static"), subnets)).As("Ipams")), nil
 }
 
-func (e encoder) subnet(s Subnet) *node {
+func (e encoder) subnet(s Subnet) (*node, error) {
 	gateway := defaultRoute(s.Gateway)
 	if e.v1 {
 		gateway = address("GatewayAddress", s.Gateway)
 	}
 	vsid := e.policy("VSID", jsondoc.Int(s.VSID).As(e.pick("VSID", "IsolationId")))
-	return jsondoc.Obj(prefix(e.pick("AddressPrefix", "IpAddressPrefix"), s.Prefix), gateway,
-		jsondoc.Arr(vsid).If(s.VSID != 0).As("Policies"))
+	policies := jsondoc.Arr().Add(vsid.If(s.VSID != 0))
+	if err := e.addRaw(policies, s.RawPolicies); err != nil {
+		return nil, err
+	}
+	addressPrefix := prefix(e.pick("AddressPrefix", "IpAddressPrefix"), s.Prefix)
+	return jsondoc.Obj(addressPrefix, gateway, policies.OrNil().As("Policies")), nil
 }
 
-func (e encoder) policies(ps Policies) *node {
-	exceptions := jsondoc.List(ps.NATExceptions, jsondoc.Stringer).OrNil().As(e.pick("ExceptionList", "Exceptions"))
-	list := jsondoc.Arr().Add(e.policy("OutBoundNAT", exceptions).If(ps.NAT),
-		e.policy("OutBoundNAT", addresses("Destinations", ps.LoopbackDSR)).If(len(ps.LoopbackDSR) > 0))
-	for _, r := range ps.Routes {
-		list.Add(e.policy(e.pick("ROUTE", "SDNRoute"),
-			prefix("DestinationPrefix", r.Destination), jsondoc.Bool(r.Encapsulated).As("NeedEncap")))
+func (e encoder) endpoint(ep *Endpoint) (*node, error) {
+	policies, err := e.policies(ep.Policies)
+	if err != nil {
+		return nil, fmt.Errorf("endpoint %s: %w", ep.ID, err)
 	}
-	provider := e.pick("PA", "ProviderAddress")
-	list.Add(e.policy(provider, address(provider, ps.ProviderAddress)).If(ps.ProviderAddress.IsValid()))
-	for range ps.ACLs {
-		list.Add(e.policy("ACL"))
-	}
-	return list
-}
-
-func (e encoder) endpoint(ep *Endpoint) *node {
 	length := func(key string, p netip.Prefix) *node { return jsondoc.Int(p.Bits()).If(!p.IsSingleIP()).As(key) }
 	o := e.object(ep.ID, ep.LastError, text("Name", ep.Name), text(e.pick("VirtualNetwork", "HostComputeNetwork"), ep.Network),
-		mac("MacAddress", ep.MAC), jsondoc.Int(ep.State).OrNil().As("State"), e.policies(ep.Policies).As("Policies"))
+		mac("MacAddress", ep.MAC), jsondoc.Int(ep.State).OrNil().As("State"), policies.As("Policies"))
 	containers := jsondoc.Arr(jsondoc.Str(ep.Container)).If(ep.Container != "").As("SharedContainers")
 	if !e.v1 {
 		o.Get("Health").Add(jsondoc.Obj(containers).OrNil().As("Extra"))
@@ -159,7 +167,7 @@ func (e encoder) endpoint(ep *Endpoint) *node {
 			return jsondoc.Obj(address("IpAddress", p.Addr()), length("PrefixLength", p))
 		})
 		return o.Add(configurations.As("IpConfigurations"), defaultRoute(ep.Gateway), text("HostComputeNamespace", ep.Namespace),
-			jsondoc.Obj(addresses("ServerList", ep.DNS)).As("Dns"), jsondoc.Int(flags(flagRemoteEndpoint, ep.Remote)).As("Flags"))
+			jsondoc.Obj(addresses("ServerList", ep.DNS)).As("Dns"), jsondoc.Int(flags(flagRemoteEndpoint, ep.Remote)).As("Flags")), nil
 	}
 	for _, p := range ep.Addrs {
 		if p.Addr().Is4() {
@@ -171,10 +179,13 @@ func (e encoder) endpoint(ep *Endpoint) *node {
 	// Without an address, only this key may show that the object is an endpoint.
 	remote := jsondoc.Bool(ep.Remote).If(ep.Remote || len(ep.Addrs) == 0).As("IsRemoteEndpoint")
 	return o.Add(text("VirtualNetworkName", ep.NetworkName), address("GatewayAddress", ep.Gateway), text("DNSServerList", words.Join(ep.DNS, ",")),
-		remote, jsondoc.Obj(text("ID", ep.Namespace)).OrNil().As("Namespace"), containers)
+		remote, jsondoc.Obj(text("ID", ep.Namespace)).OrNil().As("Namespace"), containers), nil
 }
 
-func (e encoder) loadBalancer(lb *LoadBalancer) *node {
+func (e encoder) loadBalancer(lb *LoadBalancer) (*node, error) {
+	if !e.v1 && len(lb.RawPolicies) > 0 {
+		return nil, fmt.Errorf("load balancer %s: %w: schema v2 has no place for %s", lb.ID, ErrLossy, lb.RawPolicies[0].Type())
+	}
 	backends := jsondoc.List(lb.Backends, func(id ID) *node { return jsondoc.Str(e.pick("/endpoints/", "") + string(id)) })
 	ports := jsondoc.List(lb.Ports, func(p PortMapping) *node {
 		port := jsondoc.Obj(jsondoc.Int(p.Protocol).As("Protocol"), jsondoc.Int(p.ExternalPort).As("ExternalPort"), jsondoc.Int(p.InternalPort).As("InternalPort"))
@@ -184,11 +195,14 @@ func (e encoder) loadBalancer(lb *LoadBalancer) *node {
 		return port.Add(text("Type", "ELB"), addresses("VIPs", lb.Frontends), address("SourceVIP", lb.SourceVIP), jsondoc.Bool(lb.DSR).OrNil().As("IsDSR"),
 			jsondoc.Bool(p.Flags&PortILB != 0).OrNil().As("ILB"), jsondoc.Bool(p.Flags&PortLocalRoutedVIP != 0).OrNil().As("LocalRoutedVip"))
 	})
+	if err := e.addRaw(ports, lb.RawPolicies); err != nil {
+		return nil, fmt.Errorf("load balancer %s: %w", lb.ID, err)
+	}
 	if e.v1 {
-		return e.object(lb.ID, 0, backends.As("References"), ports.As("Policies"))
+		return e.object(lb.ID, 0, backends.As("References"), ports.As("Policies")), nil
 	}
 	return e.object(lb.ID, 0, backends.As("HostComputeEndpoints"), address("SourceVIP", lb.SourceVIP), addresses("FrontendVIPs", lb.Frontends),
-		ports.As("PortMappings"), jsondoc.Int(flags(flagDSR, lb.DSR)|flags(flagIPv6, lb.IPv6)).OrNil().As("Flags"))
+		ports.As("PortMappings"), jsondoc.Int(flags(flagDSR, lb.DSR)|flags(flagIPv6, lb.IPv6)).OrNil().As("Flags")), nil
 }
 
 func (e encoder) namespace(ns *Namespace) *node {
