@@ -35,7 +35,7 @@ type Effective struct {
 	// Type is the plugin that makes the endpoint, and Plugin is its configuration.
 	Type   Type
 	Plugin *Plugin
-	// Schema is the HNS API that it calls, or 0 for a plugin that this package does not know.
+	// Schema is the HNS API that it calls, or 0 if that is unknown.
 	Schema hnsmodel.Schema
 	// Policies are those that reach HNS, with the ones that the plugin adds.
 	Policies hnsmodel.Policies
@@ -46,7 +46,8 @@ type Effective struct {
 }
 
 // Effective resolves the file's first plugin. env is the node's subnet.env, or
-// nil if it is unknown; what flannel takes from it is then left out.
+// nil if it is unknown; what flannel takes from it is then left out. So are
+// the defaults of fields that a [File.Partial] file may have hidden.
 func (f *File) Effective(env *flannelcfg.SubnetEnv) Effective {
 	first := new(Plugin)
 	if len(f.Plugins) > 0 {
@@ -58,12 +59,22 @@ func (f *File) Effective(env *flannelcfg.SubnetEnv) Effective {
 	}
 	if e.Flannel {
 		e.Plugin = cmp.Or(first.Delegate, &Plugin{node: first.node})
-		e.Type, e.Version, e.Subnets = cmp.Or(e.Plugin.Type, WinBridge), cmp.Or(f.Version, "0.2.0"), nil
+		e.Type, e.Subnets = e.Plugin.Type, nil
 	}
-	e.Schema = e.Type.schema(e.Plugin.APIVersion)
+	if e.Flannel && !f.doc.Root.Cut() {
+		e.Version = cmp.Or(e.Version, "0.2.0")
+	}
+	cut := e.Plugin.node.Cut()
+	if e.Flannel && !cut {
+		e.Type = cmp.Or(e.Type, WinBridge)
+	}
+	mayHideAPIVersion := cut && e.Type.isWin() && e.Plugin.APIVersion == 0
+	if !mayHideAPIVersion {
+		e.Schema = e.Type.schema(e.Plugin.APIVersion)
+	}
 	var kept []hnsmodel.Policies
 	for _, p := range e.Plugin.Policies {
-		if p.dropped(e.Type, e.Schema) == "" {
+		if !p.entry.Cut() && p.dropped(e.Type, e.Schema) == "" {
 			kept = append(kept, p.sum())
 		}
 	}
@@ -100,8 +111,14 @@ func (e Effective) policyPos(want purpose) source.Pos {
 // Validate returns all that the runtime or the plugins would refuse or silently
 // drop on the given system, as [source.Problems]. For a parsed file that includes
 // faults of its bytes; to judge an edit, parse what Marshal returns.
+//
+// A file beyond one of hnskit's limits is not at fault: its parser returns
+// [source.ErrLimit], Partial is true, and only what was read is judged.
 func (f *File) Validate(os source.OS, runtime Runtime) error {
-	problems := slices.Concat(f.doc.Wrapping, f.doc.Problems)
+	problems := slices.Concat(f.doc.Wrapping, f.doc.Faults())
+	if name := f.FileName(); name != f.Name && !f.parsedAsList {
+		problems.Add(f.Pos(), ErrLoad, "it now holds a list of plugins, so it must be saved as %s", name)
+	}
 	if f.Partial() || os == source.Linux {
 		return problems.Err()
 	}
@@ -122,7 +139,7 @@ func (f *File) Validate(os source.OS, runtime Runtime) error {
 	} else {
 		problems = append(problems, e.checkDropped()...)
 	}
-	return append(problems, e.checkValues()...).Err()
+	return slices.Concat(problems, e.checkValues(), e.Plugin.checkRanges()).Err()
 }
 
 // versions lists every cniVersion that some release of the plugin accepts.

@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"net/netip"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/containernetworking/cni/libcni"
@@ -44,7 +43,8 @@ type File struct {
 	Version string
 	Plugins []*Plugin
 
-	doc jsondoc.Document
+	doc          jsondoc.Document
+	parsedAsList bool
 }
 
 // Plugin is one plugin's configuration.
@@ -59,8 +59,12 @@ type Plugin struct {
 	DNS          []netip.Addr
 	Policies     []Policy
 	IPAM         Type
-	Subnets      []netip.Prefix
-	LoopbackDSR  bool
+	// Subnets are those of ipam's "subnet" and "ranges". One that is replaced
+	// leaves its range's place and other keys, such as "gateway", to the new one.
+	// One that is added joins the set of its IP family, so that a pod still gets
+	// one address of each.
+	Subnets     []netip.Prefix
+	LoopbackDSR bool
 	// ForceBridgeGateway makes sdnbridge give pods the bridge endpoint as their gateway.
 	ForceBridgeGateway bool
 
@@ -77,9 +81,12 @@ func Parse(name string, data []byte, origin ...source.Origin) (*File, error) {
 	if len(origin) == 0 {
 		f.Name = baseName(name)
 	}
+	// The runtime passes over "plugins" in a file that it loads as one plugin.
+	isPlugin := holdsOnePlugin(f.Name) && root.Get("type") != nil
+	f.parsedAsList = root.Get("plugins") != nil && !isPlugin
 	nodes := []*jsondoc.Node{root}
-	if list := root.Get("plugins"); list != nil {
-		nodes = list.Items()
+	if f.parsedAsList {
+		nodes = root.Get("plugins").Items()
 	}
 	var t jsondoc.Typed
 	for _, n := range nodes {
@@ -100,6 +107,9 @@ func Parse(name string, data []byte, origin ...source.Origin) (*File, error) {
 
 // baseName returns the last element of a path with either kind of slash.
 func baseName(name string) string { return name[strings.LastIndexAny(name, `/\`)+1:] }
+
+// holdsOnePlugin reports whether the runtime reads a file of that name as a single plugin.
+func holdsOnePlugin(name string) bool { return IsCandidate(name) && path.Ext(name) != ".conflist" }
 
 // load asks the CNI project's library, which the runtime uses, for its verdict.
 func (f *File) load(doc jsondoc.Document) source.Problems {
@@ -148,13 +158,7 @@ func readPlugin(t *jsondoc.Typed, n *jsondoc.Node) *Plugin {
 		}
 	}
 	p.DNS = readEach(n.Get("dns", "nameservers").Items(), t.Addr)
-	subnets := []*jsondoc.Node{ipam.Get("subnet")}
-	for _, set := range ipam.Get("ranges").Items() {
-		for _, r := range set.Items() {
-			subnets = append(subnets, r.Get("subnet"))
-		}
-	}
-	p.Subnets = readEach(subnets, lenient.Prefix)
+	p.Subnets = subnetsOf(readRanges(ipam))
 	if delegate := n.Get("delegate"); t.Is(delegate, jsondoc.Object) {
 		p.Delegate = readPlugin(t, delegate)
 	}
@@ -180,10 +184,6 @@ func (p *Plugin) Pos(keys ...string) source.Pos { return p.node.Near(keys...) }
 // SubnetFile returns the path at which flannel's plugin is told to read subnet.env, or "" for its default.
 func (p *Plugin) SubnetFile() string { return p.node.Get("subnetFile").Value() }
 
-// Partial reports whether a syntax error may have hidden some of the file, so
-// that an absent field proves nothing.
-func (f *File) Partial() bool {
-	return slices.ContainsFunc(f.doc.Problems, func(p source.Problem) bool {
-		return p.Code == source.ErrSyntax || p.Code == source.ErrLimit
-	})
-}
+// Partial reports whether a syntax error, a cut or one of hnskit's limits may
+// have hidden some of the file, so that an absent field proves nothing.
+func (f *File) Partial() bool { return f.doc.Partial() }

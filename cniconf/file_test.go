@@ -115,6 +115,28 @@ func TestEveryCutIsPartial(t *testing.T) {
 	}
 }
 
+func TestACutFileHasNoDefaults(t *testing.T) {
+	const start = `{"name":"n","type":"flannel",`
+	for name, tt := range map[string]struct{ text, want string }{
+		"before the delegate": {start + "\n...\n}", ""},
+		"before apiVersion":   {start + `"delegate":{"type":"win-overlay",`, " Type:win-overlay"},
+		"after the delegate":  {start + `"delegate":{},`, " Type:win-bridge Schema:1"},
+		"inside second policy": {
+			start + `"delegate":{"type":"sdnoverlay","AdditionalArgs":[` + natV2 + `,{"Name":"EndpointPolicy","Value":{"Type":"SDNRoute","Settings":{"DestinationPrefix":"10.96.0.0/12",`,
+			" Type:sdnoverlay Schema:2 Policies:{NAT:true NATExceptions:[10.96.0.0/12]}",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, err := cniconf.Parse("a.conf", []byte(tt.text))
+			require.ErrorIs(t, err, source.ErrSyntax)
+			assert.True(t, f.Partial())
+			e := f.Effective(nil)
+			e.Plugin = nil
+			assert.Equal(t, "{Network:n Flannel:true"+tt.want+"}", parsetest.Facts(e))
+		})
+	}
+}
+
 func TestEffective(t *testing.T) {
 	env := &flannelcfg.SubnetEnv{Networks: []netip.Prefix{prefix("10.244.0.0/16")}, Subnet: prefix("10.244.1.1/24"), IPMasq: true}
 	const flannel, subnets = "Version:0.2.0 Flannel:true ", " Subnets:[10.244.1.0/24]"
@@ -235,7 +257,8 @@ func TestEditingKeepsTheRest(t *testing.T) {
 		},
 		{
 			"v1 to v2", "a.conf", sdn(`{"Type":"OutBoundNAT","VIP":"192.0.2.1","ExceptionList":["10.96.0.0/12"]}`),
-			func(f *cniconf.File) { f.Plugins[0].Policies[0].Schema = hnsmodel.V2 }, sdn(strings.Replace(natV2, `"Exc`, `"VIP":"192.0.2.1","Exc`, 1)),
+			func(f *cniconf.File) { f.Plugins[0].Policies[0].Schema = hnsmodel.V2 },
+			sdn(`{"Type":"OutBoundNAT","Settings":{"VirtualIP":"192.0.2.1","Exceptions":["10.96.0.0/12"]}}`),
 		},
 		{
 			"v2 to v1", "a.conf", sdn(natV2), func(f *cniconf.File) { f.Plugins[0].Policies[0].Schema = hnsmodel.V1 }, sdn(natV1),
@@ -246,7 +269,7 @@ func TestEditingKeepsTheRest(t *testing.T) {
 				p := f.Plugins[0]
 				p.LoopbackDSR, p.DNS, p.Subnets = false, []netip.Addr{addr("10.96.0.10")}, []netip.Prefix{prefix("10.2.0.0/24")}
 			},
-			`{"name":"n","type":"sdnbridge","dns":{"Search":["svc"],"nameservers":["10.96.0.10"]},"ipam":{"x":1,"ranges":[[{"subnet":"10.2.0.0/24"}]]}}`,
+			`{"name":"n","type":"sdnbridge","dns":{"Search":["svc"],"nameservers":["10.96.0.10"]},"ipam":{"x":1,"subnet":"10.2.0.0/24"}}`,
 		},
 		{
 			"list to single file", "a.conflist", `{"name":"n","plugins":[{"type":"nat","x":1}]}`,
@@ -269,7 +292,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, name := range []string{"a.conf", "a.conflist"} {
 			file, err := cniconf.Parse(name, data)
-			require.True(t, err == nil || file.Validate(source.Windows, cniconf.Containerd) != nil)
+			require.True(t, err == nil || file.Partial() || file.Validate(source.Windows, cniconf.Containerd) != nil)
 			again, _ := cniconf.Parse(name, file.Marshal())
 			if err == nil {
 				require.False(t, again.Partial())

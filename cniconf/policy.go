@@ -128,10 +128,19 @@ func (p Policy) sum() (ps hnsmodel.Policies) {
 	case providerPurpose:
 		ps.ProviderAddress = p.ProviderAddress
 	case aclPurpose:
-		ps.ACLs = 1
+		ps.ACLs, ps.Raw = 1, p.raw()
 	default:
+		ps.Raw = p.raw()
 	}
 	return ps
+}
+
+func (p Policy) raw() []hnsmodel.RawPolicy {
+	if p.Type == "" {
+		return nil
+	}
+	entry := p.write(0)
+	return []hnsmodel.RawPolicy{hnsmodel.RawPolicy(cmp.Or(entry.Get("Value"), entry).Compact())}
 }
 
 // dropped says why the plugin would lose the policy, or returns "".

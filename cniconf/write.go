@@ -2,171 +2,157 @@ package cniconf
 
 import (
 	"cmp"
-	"fmt"
-	"net/netip"
 	"path"
-	"reflect"
 	"slices"
+	"strings"
 
-	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/internal/jsondoc"
-	"github.com/hnskit/hnskit/source"
 )
 
-// Spec says what a new file for flannel on Windows should do.
-type Spec struct {
-	// Name is the file's base name; one that ends in .conflist gives a list.
-	// The default is "10-flannel.conf".
-	Name    string
-	Network string
-	// Version is the cniVersion. The default, 0.2.0, suits every release of every plugin.
-	Version string
-	// Plugin is WinOverlay, WinBridge, SDNOverlay or SDNBridge.
-	Plugin Type
-	// Runtime decides the dialect of win-overlay and win-bridge. The default is Containerd.
-	Runtime  Runtime
-	Policies hnsmodel.Policies
+// FileName returns the name under which the runtime can load what Marshal
+// returns. That is Name, unless a .conf or .json file no longer has exactly one
+// plugin: only a .conflist can hold those. Remove the old file then, for it may
+// sort first.
+func (f *File) FileName() string {
+	if holdsOnePlugin(f.Name) && len(f.Plugins) != 1 {
+		return strings.TrimSuffix(f.Name, path.Ext(f.Name)) + ".conflist"
+	}
+	return f.Name
 }
 
-// New returns a file in which flannel delegates to the plugin, with the
-// policies in the dialect and under the key that the plugin reads.
-func New(spec Spec) (*File, error) {
-	if kind := spec.Plugin.NetworkType(); kind != hnsmodel.Overlay && kind != hnsmodel.L2Bridge {
-		return nil, fmt.Errorf("cannot write a file for plugin %q: want win-overlay, win-bridge, sdnoverlay or sdnbridge", spec.Plugin)
-	}
-	if spec.Plugin.isSDN() && spec.Runtime == Docker {
-		return nil, fmt.Errorf("%s needs containerd; under Docker use win-overlay or win-bridge", spec.Plugin)
-	}
-	delegate := &Plugin{Type: spec.Plugin, ForceBridgeGateway: spec.Plugin == SDNBridge}
-	schema, route, provider := hnsmodel.V2, "SDNRoute", "ProviderAddress"
-	if spec.Runtime == Docker {
-		schema, route, provider = hnsmodel.V1, "ROUTE", "PA"
-	} else if spec.Plugin.isWin() {
-		delegate.APIVersion = 2
-	}
-	if ps := spec.Policies; ps.NAT {
-		delegate.Policies = append(delegate.Policies, Policy{Type: "OutBoundNAT", Schema: schema, Exceptions: slices.Clone(ps.NATExceptions)})
-	}
-	for _, r := range spec.Policies.Routes {
-		delegate.Policies = append(delegate.Policies, Policy{Type: route, Schema: schema, Destination: r.Destination, Encapsulated: r.Encapsulated})
-	}
-	if addr := spec.Policies.ProviderAddress; addr.IsValid() {
-		delegate.Policies = append(delegate.Policies, Policy{Type: provider, Schema: schema, ProviderAddress: addr})
-	}
-	f := &File{
-		Name: cmp.Or(spec.Name, "10-flannel.conf"), Network: spec.Network, Version: cmp.Or(spec.Version, "0.2.0"),
-		Plugins: []*Plugin{{Type: Flannel, Capabilities: []string{"portMappings", "dns"}, Delegate: delegate}},
-	}
-	written, _ := Parse(f.Name, f.Marshal()) // Validate repeats its problems
-	if err := written.Validate(source.Windows, cmp.Or(spec.Runtime, Containerd)); err != nil {
-		return nil, err
-	}
-	return f, nil
-}
-
-// Marshal returns the file as the runtime reads it: UTF-8 with no byte order
-// mark. A parsed file keeps its order and the keys that this package does not know.
+// Marshal returns the file as the runtime reads it, to be saved as
+// [File.FileName]: indented UTF-8 with no byte order mark.
+//
+// Of a parsed file only the edited fields change, and values of the wrong JSON
+// type, such as "2" for 2. Keys keep their order and spelling. What a
+// [File.Partial] file hid is not there.
 func (f *File) Marshal() []byte {
-	root := f.doc.Root.Clone()
-	wasList := root.Get("plugins") != nil
-	isList := len(f.Plugins) != 1 || path.Ext(f.Name) == ".conflist" || wasList && !IsCandidate(f.Name)
-	switch {
-	case isList && !wasList:
-		root = jsondoc.Obj()
-	case !isList && f.Plugins[0].node != nil:
-		root = f.Plugins[0].node.Clone()
+	if f.writesList() {
+		return f.asList().Marshal()
 	}
-	root.SetExact("name", jsondoc.Str(f.Network))
-	root.SetExact("cniVersion", jsondoc.Str(f.Version).OrNil())
-	if isList {
-		root.SetExact("plugins", jsondoc.List(f.Plugins, func(p *Plugin) *jsondoc.Node { return p.write(p.node.Clone()) }))
-	} else {
-		root.Set("plugins", nil)
-		f.Plugins[0].write(root)
-	}
-	return root.Marshal()
+	return f.asPlugin().Marshal()
 }
 
-// write updates only what differs from n, so that what could not be read stays as it was.
-func (p *Plugin) write(n *jsondoc.Node) *jsondoc.Node {
-	old := readPlugin(new(jsondoc.Typed), n)
-	update := func(changed bool, value *jsondoc.Node, keys ...string) {
-		if !changed {
-			return
-		}
-		if len(keys) == 2 {
-			parent := n.Get(keys[0]).Clone()
-			parent.Set(keys[1], value)
-			value = parent.OrNil()
-		}
-		n.Set(keys[0], value)
+func (f *File) writesList() bool {
+	if IsCandidate(f.Name) {
+		return !holdsOnePlugin(f.FileName())
 	}
-	update(p.Type != old.Type, jsondoc.Str(string(p.Type)).OrNil(), "type")
-	update(p.APIVersion != old.APIVersion, jsondoc.Int(p.APIVersion).OrNil(), "apiVersion")
-	for _, name := range slices.Concat(p.Capabilities, old.Capabilities) {
-		on := slices.Contains(p.Capabilities, name)
-		update(on != slices.Contains(old.Capabilities, name), jsondoc.Bool(on).OrNil(), "capabilities", name)
+	return f.parsedAsList || len(f.Plugins) != 1
+}
+
+// The keys that describe the network rather than a plugin.
+const (
+	keyName    = "name"
+	keyVersion = "cniVersion"
+)
+
+func (f *File) asList() *jsondoc.Node {
+	root := jsondoc.Obj()
+	if f.parsedAsList {
+		root = f.doc.Root.Clone()
 	}
-	update(!slices.Equal(p.DNS, old.DNS), jsondoc.List(p.DNS, jsondoc.Stringer).OrNil(), "dns", "nameservers")
-	update(p.IPAM != old.IPAM, jsondoc.Str(string(p.IPAM)).OrNil(), "ipam", "type")
-	ranges := jsondoc.List(p.Subnets, func(s netip.Prefix) *jsondoc.Node { return jsondoc.Arr(jsondoc.Obj(jsondoc.Stringer(s).As("subnet"))) })
-	update(!slices.Equal(p.Subnets, old.Subnets), nil, "ipam", "subnet")
-	update(!slices.Equal(p.Subnets, old.Subnets), ranges.OrNil(), "ipam", "ranges")
-	update(p.LoopbackDSR != old.LoopbackDSR, jsondoc.Bool(true).If(p.LoopbackDSR && !p.Type.isSDN()), "loopbackDSR")
-	update(p.LoopbackDSR != old.LoopbackDSR, jsondoc.Bool(true).If(p.LoopbackDSR && p.Type.isSDN()), "optionalFlags", "loopbackDSR")
-	update(p.ForceBridgeGateway != old.ForceBridgeGateway, jsondoc.Bool(p.ForceBridgeGateway).OrNil(), "optionalFlags", "forceBridgeGateway")
-	for _, list := range []string{listWin, listSDN, listOldWin} {
-		entries := jsondoc.Arr()
-		for _, policy := range p.Policies {
-			if cmp.Or(policy.List, p.Type.policyList()) == list {
-				entries.Add(policy.write(cmp.Or(p.Type, WinBridge).schema(p.APIVersion)))
+	// Unlike a plugin's keys, a list's count only in their exact spelling.
+	if f.Network != root.Exact(keyName).Value() || !f.parsedAsList {
+		root.SetExact(keyName, jsondoc.Str(f.Network))
+	}
+	if f.Version != root.Exact(keyVersion).Value() {
+		root.SetExact(keyVersion, jsondoc.Str(f.Version).OrNil())
+	}
+	root.SetExact("plugins", jsondoc.List(f.Plugins, func(p *Plugin) *jsondoc.Node {
+		n := p.node.Clone()
+		if p.node == f.doc.Root { // it was the whole file
+			n.Set(keyName, nil)
+			n.Set(keyVersion, nil)
+		}
+		return p.write(n)
+	}))
+	return root
+}
+
+func (f *File) asPlugin() *jsondoc.Node {
+	root := f.Plugins[0].node.Clone()
+	if f.parsedAsList {
+		for _, member := range f.doc.Root.Clone().Children {
+			if root.Get(member.Key) == nil {
+				root.Set(member.Key, member)
 			}
 		}
-		update(len(entries.Children) > 0 || len(n.Get(list).Items()) > 0, entries.OrNil(), list)
+		root.Set("plugins", nil)
 	}
-	if p.Delegate == nil {
+	if f.Network != root.Get(keyName).Value() {
+		root.Set(keyName, jsondoc.Str(f.Network))
+	}
+	if f.Version != root.Get(keyVersion).Value() {
+		root.Set(keyVersion, jsondoc.Str(f.Version).OrNil())
+	}
+	return f.Plugins[0].write(root)
+}
+
+// write makes n, a copy of the plugin as it was parsed, say what p says.
+func (p *Plugin) write(n *jsondoc.Node) *jsondoc.Node {
+	was := readPlugin(new(jsondoc.Typed), n)
+	n.Patch(was.members(), p.members())
+	if p.LoopbackDSR != was.LoopbackDSR {
+		p.writeLoopbackDSR(n)
+	}
+	if !slices.Equal(p.Subnets, was.Subnets) {
+		ipam := n.Get("ipam").Clone()
+		writeSubnets(ipam, p.Subnets)
+		n.Set("ipam", ipam.OrNil())
+	}
+	for _, list := range []string{listWin, listSDN, listOldWin} {
+		entries := p.writePolicies(list)
+		if !slices.EqualFunc(entries.Items(), n.Get(list).Items(), jsondoc.Equal) {
+			n.Set(list, entries.OrNil())
+		}
+	}
+	switch {
+	case p.Delegate != nil:
+		delegate := p.Delegate.write(p.Delegate.node.Clone())
+		if !jsondoc.Equal(delegate, n.Get("delegate")) {
+			n.Set("delegate", delegate)
+		}
+	case was.Delegate != nil:
 		n.Set("delegate", nil)
-	} else {
-		n.Set("delegate", p.Delegate.write(p.Delegate.node.Clone()))
 	}
 	return n
 }
 
-func (p Policy) write(usual hnsmodel.Schema) *jsondoc.Node {
-	entry := p.entry.Clone()
-	if p.entry != nil && reflect.DeepEqual(p, readPolicy(new(jsondoc.Typed), p.List, p.entry)) {
-		return entry
+// members returns the fields that each have one place in the file.
+func (p *Plugin) members() *jsondoc.Node {
+	capabilities := jsondoc.Obj()
+	for _, name := range p.Capabilities {
+		capabilities.Add(jsondoc.Bool(true).As(name))
 	}
-	p.Schema = cmp.Or(p.Schema, usual)
-	old := entry.Get("Value")
-	if old == nil { // a policy without its wrapper
-		old, entry = entry, jsondoc.Obj()
+	return jsondoc.Obj(
+		jsondoc.Str(string(p.Type)).OrNil().As("type"),
+		jsondoc.Int(p.APIVersion).OrNil().As("apiVersion"),
+		capabilities.As("capabilities"),
+		jsondoc.Obj(jsondoc.List(p.DNS, jsondoc.Stringer).OrNil().As("nameservers")).As("dns"),
+		jsondoc.Obj(jsondoc.Str(string(p.IPAM)).OrNil().As("type")).As("ipam"),
+		jsondoc.Obj(jsondoc.Bool(p.ForceBridgeGateway).OrNil().As("forceBridgeGateway")).As("optionalFlags"),
+	)
+}
+
+// writeLoopbackDSR puts the flag where this plugin looks for it, and nowhere else.
+func (p *Plugin) writeLoopbackDSR(n *jsondoc.Node) {
+	const key = "loopbackDSR"
+	isSDN := p.Type.isSDN()
+	n.Set(key, jsondoc.Bool(true).If(p.LoopbackDSR && !isSDN))
+	flags := n.Get("optionalFlags").Clone()
+	if isSDN || flags.Get(key) != nil {
+		flags.Set(key, jsondoc.Bool(true).If(p.LoopbackDSR && isSDN))
+		n.Set("optionalFlags", flags.OrNil())
 	}
-	fields := cmp.Or(old.Get("Settings"), old).Clone()
-	for _, key := range []string{"Type", "Exceptions", "ExceptionList", "PA", "ProviderAddress"} {
-		fields.Set(key, nil)
-	}
-	exceptions, provider := "ExceptionList", "PA"
-	if p.Schema == hnsmodel.V2 {
-		exceptions, provider = "Exceptions", "ProviderAddress"
-	}
-	fields.Set(exceptions, jsondoc.List(p.Exceptions, jsondoc.Stringer).OrNil())
-	fields.Set("Destinations", jsondoc.List(p.Destinations, jsondoc.Stringer).OrNil())
-	fields.Set("DestinationPrefix", jsondoc.Stringer(p.Destination).If(p.Destination.IsValid()))
-	fields.Set("NeedEncap", jsondoc.Bool(p.Encapsulated).If(p.purpose() == routePurpose))
-	fields.Set(provider, jsondoc.Stringer(p.ProviderAddress).If(p.ProviderAddress.IsValid()))
-	value := jsondoc.Obj(jsondoc.Str(p.Type).As("Type"))
-	if old.Get("Settings") != nil {
-		value = old.Clone()
-		value.Set("Type", jsondoc.Str(p.Type))
-	}
-	value.Set("Settings", fields.If(p.Schema == hnsmodel.V2))
-	if p.Schema != hnsmodel.V2 {
-		for _, field := range fields.Children {
-			value.Set(field.Key, field)
+}
+
+func (p *Plugin) writePolicies(list string) *jsondoc.Node {
+	usual := cmp.Or(p.Type, WinBridge).schema(p.APIVersion)
+	entries := jsondoc.Arr()
+	for _, policy := range p.Policies {
+		if cmp.Or(policy.List, p.Type.policyList()) == list {
+			entries.Add(policy.write(usual))
 		}
 	}
-	entry.Set("Name", jsondoc.Str(entryName))
-	entry.Set("Value", value)
-	return entry
+	return entries
 }

@@ -9,7 +9,6 @@ package flannelcfg
 
 import (
 	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/hnskit/hnskit/internal/jsondoc"
@@ -69,15 +68,21 @@ func NewNetConf(network netip.Prefix, backend BackendType) *NetConf {
 // error, which is [source.Problems], it holds all that could be read.
 func ParseNetConf(name string, data []byte, origin ...source.Origin) (*NetConf, error) {
 	doc := jsondoc.Parse(data, source.Locate(name, origin...))
-	root := doc.Root
 	var t jsondoc.Typed
+	c := readNetConf(&t, doc.Root)
+	doc.Problems = append(doc.Problems, t.Problems...)
+	c.doc = doc
+	return c, doc.Problems.Err()
+}
+
+func readNetConf(t *jsondoc.Typed, root *jsondoc.Node) *NetConf {
 	c := &NetConf{
 		Network:     t.Prefix(root.Get("Network")),
 		IPv6Network: t.Prefix(root.Get("IPv6Network")),
 		DisableIPv4: root.Get("EnableIPv4") != nil && !t.Bool(root.Get("EnableIPv4")),
 		EnableIPv6:  t.Bool(root.Get("EnableIPv6")),
-		Subnets:     readSubnets(&t, root, ""),
-		IPv6Subnets: readSubnets(&t, root, "IPv6"),
+		Subnets:     readSubnets(t, root, ""),
+		IPv6Subnets: readSubnets(t, root, "IPv6"),
 	}
 	t.Bool(root.Get("EnableNFTables"))
 	if c.Network.Addr().Is6() {
@@ -85,11 +90,9 @@ func ParseNetConf(name string, data []byte, origin ...source.Origin) (*NetConf, 
 		c.Network = netip.Prefix{}
 	}
 	if b := root.Get("Backend"); t.Is(b, jsondoc.Object) {
-		c.Backend = readBackend(&t, b)
+		c.Backend = readBackend(t, b)
 	}
-	doc.Problems = append(doc.Problems, t.Problems...)
-	c.doc = doc
-	return c, doc.Problems.Err()
+	return c
 }
 
 func readSubnets(t *jsondoc.Typed, root *jsondoc.Node, family string) Subnets {
@@ -120,33 +123,44 @@ func readBackend(t *jsondoc.Typed, n *jsondoc.Node) *Backend {
 // key it returns the place of the object that lacks it.
 func (c *NetConf) Pos(keys ...string) source.Pos { return c.doc.Root.Near(keys...) }
 
-// Partial reports whether a syntax error may have hidden some of the file, so
-// that an absent field proves nothing.
-func (c *NetConf) Partial() bool {
-	return slices.ContainsFunc(c.doc.Problems, func(p source.Problem) bool { return p.Code != source.ErrValue })
-}
+// Partial reports whether a syntax error, a cut or one of hnskit's limits may
+// have hidden some of the file, so that an absent field proves nothing.
+func (c *NetConf) Partial() bool { return c.doc.Partial() }
 
 // Marshal returns the file as flanneld reads it: UTF-8 with no byte order mark.
-// A parsed file keeps its order and the keys that this package does not know.
+// Of a parsed file only the edited fields change, and values of the wrong JSON
+// type, such as "4096". What a [NetConf.Partial] file hid is not there.
 func (c *NetConf) Marshal() []byte {
 	root := c.doc.Root.Clone()
-	root.Set("Network", jsondoc.Stringer(c.Network).If(c.Network.IsValid()))
-	root.Set("IPv6Network", jsondoc.Stringer(c.IPv6Network).If(c.IPv6Network.IsValid()))
-	root.Set("EnableIPv4", jsondoc.Bool(false).If(c.DisableIPv4))
-	root.Set("EnableIPv6", jsondoc.Bool(true).If(c.EnableIPv6))
-	c.Subnets.write(root, "")
-	c.IPv6Subnets.write(root, "IPv6")
-	root.Set("Backend", c.Backend.write(root.Get("Backend").Clone()))
+	root.Patch(readNetConf(new(jsondoc.Typed), root).members(), c.members())
+	if c.Backend != nil && root.Get("Backend") == nil {
+		root.Set("Backend", jsondoc.Obj()) // an empty Backend differs from none
+	}
 	return root.Marshal()
 }
 
-func (s Subnets) write(root *jsondoc.Node, family string) {
-	root.Set(family+"SubnetLen", jsondoc.Int(s.Len).OrNil())
-	root.Set(family+"SubnetMin", jsondoc.Stringer(s.Min).If(s.Min.IsValid()))
-	root.Set(family+"SubnetMax", jsondoc.Stringer(s.Max).If(s.Max.IsValid()))
+// members returns the fields that are set, under flannel's keys.
+func (c *NetConf) members() *jsondoc.Node {
+	n := jsondoc.Obj(
+		jsondoc.Optional(c.Network).As("Network"),
+		jsondoc.Optional(c.IPv6Network).As("IPv6Network"),
+		jsondoc.Bool(false).If(c.DisableIPv4).As("EnableIPv4"),
+		jsondoc.Bool(c.EnableIPv6).OrNil().As("EnableIPv6"),
+	)
+	n.Add(c.Subnets.members("")...)
+	n.Add(c.IPv6Subnets.members("IPv6")...)
+	return n.Add(c.Backend.members().As("Backend"))
 }
 
-func (b *Backend) write(n *jsondoc.Node) *jsondoc.Node {
+func (s Subnets) members(family string) []*jsondoc.Node {
+	return []*jsondoc.Node{
+		jsondoc.Int(s.Len).OrNil().As(family + "SubnetLen"),
+		jsondoc.Optional(s.Min).As(family + "SubnetMin"),
+		jsondoc.Optional(s.Max).As(family + "SubnetMax"),
+	}
+}
+
+func (b *Backend) members() *jsondoc.Node {
 	if b == nil {
 		return nil
 	}
@@ -156,12 +170,13 @@ func (b *Backend) write(n *jsondoc.Node) *jsondoc.Node {
 		}
 		return jsondoc.Int(*v)
 	}
-	n.Set("Type", jsondoc.Str(string(b.Type)).OrNil())
-	n.Set("Name", jsondoc.Str(b.Name).OrNil())
-	n.Set("VNI", number(b.VNI))
-	n.Set("Port", number(b.Port))
-	n.Set("MacPrefix", jsondoc.Str(b.MACPrefix).OrNil())
-	n.Set("GBP", jsondoc.Bool(b.GBP).OrNil())
-	n.Set("DirectRouting", jsondoc.Bool(b.DirectRouting).OrNil())
-	return n
+	return jsondoc.Obj(
+		jsondoc.Str(string(b.Type)).OrNil().As("Type"),
+		jsondoc.Str(b.Name).OrNil().As("Name"),
+		number(b.VNI).As("VNI"),
+		number(b.Port).As("Port"),
+		jsondoc.Str(b.MACPrefix).OrNil().As("MacPrefix"),
+		jsondoc.Bool(b.GBP).OrNil().As("GBP"),
+		jsondoc.Bool(b.DirectRouting).OrNil().As("DirectRouting"),
+	)
 }

@@ -1,6 +1,7 @@
 package flannelcfg_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"strings"
@@ -102,9 +103,7 @@ func TestValidateOnBothSystems(t *testing.T) {
 		`{"Network":"10.0.0.0/8","SubnetLen":-1,` + backend + `}`:    `[value] "SubnetLen" must not be negative`,
 		withBackend(``): `[value] "Backend" has no "Type"`,
 		withBackend(`"Type":"vxlan","VNI":"4096"`): `[value] "VNI" is a string, but must be a number`,
-		``:                           `[syntax] the file is empty`,
-		strings.Repeat(`{"a":`, 200): `[limit] the JSON is nested deeper than the limit of 100 levels`,
-		strings.Repeat(" ", 4<<20+1): `[limit] the file is larger than the limit of 4 MiB for a configuration file`,
+		``: `[syntax] the file is empty`,
 	} {
 		for _, os := range []source.OS{source.Linux, source.Windows} {
 			assert.Equal(t, []string{"n:1 " + want}, parsetest.Problems(parse(text).Validate(os)), "%.80s on %s", text, os)
@@ -178,6 +177,56 @@ func TestEditingANetConfKeepsTheRest(t *testing.T) {
 		strings.Join(strings.Fields(string(c.Marshal())), ""))
 }
 
+func TestEditingOneFieldOfANetConf(t *testing.T) {
+	for name, tt := range map[string]struct{ text, want string }{
+		"stated defaults": {`{"EnableIPv4":true,"EnableIPv6":false,"SubnetLen":0,"Backend":{"GBP":false,"Name":"","VNI":1}}`, ""},
+		"spelling":        {`{"ipv6network":"FD00:0::/56","backend":{"type":"VXLAN","vni":1}}`, ""},
+		"unread values":   {`{"Network":"<cidr>","SubnetMin":null,"Backend":{"Port":"any","VNI":1}}`, ""},
+		"wrong JSON type": {`{"Backend":{"Port":"4789","VNI":1}}`, `{"Backend":{"Port":4789,"VNI":4096}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := parse(tt.text)
+			c.Backend.VNI = new(4096)
+			want := cmp.Or(tt.want, strings.Replace(tt.text, ":1}", ":4096}", 1))
+			assert.Equal(t, want, strings.Join(strings.Fields(string(c.Marshal())), ""))
+		})
+	}
+}
+
+func TestACutNetConfHasNoDefaults(t *testing.T) {
+	const start, vxlan = `{"Network":"10.244.0.0/16",`, `"Backend":{"Type":"vxlan",`
+	for name, tt := range map[string]struct{ text, want string }{
+		"before Backend":       {start + "\n  ...\n}", ""},
+		"inside a string":      {start + `"Backend":{"Type":"vx`, ""},
+		"before VNI":           {start + vxlan + "\n…\n}}", " Backend:vxlan"},
+		"inside a number":      {start + vxlan + `"VNI":40`, " Backend:vxlan"},
+		"a number, then a gap": {start + vxlan + "\"VNI\":40\r\n", " Backend:vxlan"},
+		"a shortened number":   {start + vxlan + `"VNI":40…}}`, " Backend:vxlan"},
+		"dots after a number":  {start + vxlan + "\"VNI\":4097\n...\n}}", " Backend:vxlan VNI:4097"},
+		"after Backend":        {start + `"Backend":{"Type":"host-gw"},`, " Backend:host-gw Name:cbr0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := parse(tt.text)
+			assert.True(t, c.Partial())
+			assert.Equal(t, "{Network:10.244.0.0/16"+tt.want+"}", parsetest.Facts(c.Effective(source.Windows)))
+		})
+	}
+}
+
+func TestALimitIsNoFaultOfTheFile(t *testing.T) {
+	for name, text := range map[string]string{
+		"depth": strings.Repeat(`{"a":`, 200) + "1" + strings.Repeat("}", 200),
+		"size":  netConf + strings.Repeat(" ", 4<<20),
+	} {
+		t.Run(name, func(t *testing.T) {
+			c, err := flannelcfg.ParseNetConf("n", []byte(text))
+			require.ErrorIs(t, err, source.ErrLimit)
+			assert.True(t, c.Partial())
+			assert.NoError(t, c.Validate(source.Windows))
+		})
+	}
+}
+
 // FuzzParse checks that what each parser reads, it writes and reads back.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{netConf, subnetEnv, withBackend(`"Type":"host-gw"`), `{"VNI":1,"VtepMAC":"00:15:5d:00:00:21"}`, "export FLANNEL_MTU='1' # c\nA=b"} {
@@ -186,7 +235,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(parsetest.UTF16(netConf))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := flannelcfg.ParseNetConf("n", data)
-		require.True(t, err == nil || c.Validate(source.Windows) != nil)
+		require.True(t, err == nil || c.Partial() || c.Validate(source.Windows) != nil)
 		if ipv4, _, err := c.EtcdSubnets(); err == nil && !c.DisableIPv4 {
 			require.True(t, c.Network.Contains(ipv4.Min) && c.Network.Contains(ipv4.Max))
 		}
@@ -194,9 +243,11 @@ func FuzzParse(f *testing.F) {
 		require.False(t, again.Partial())
 		require.Equal(t, string([]rune(parsetest.Facts(c))), parsetest.Facts(again)) // invalid UTF-8 is replaced
 
-		env, _ := flannelcfg.ParseSubnetEnv("e", data)
+		env, envErr := flannelcfg.ParseSubnetEnv("e", data)
 		envAgain, err := flannelcfg.ParseSubnetEnv("e", env.Marshal())
-		require.NoError(t, err)
+		if envErr == nil { // an unusable value stays until it is replaced
+			require.NoError(t, err)
+		}
 		require.Equal(t, parsetest.Facts(env), parsetest.Facts(envAgain))
 
 		lease, _ := flannelcfg.ParseLease(annotations("backend-type", "vxlan", "backend-data", string(data)))

@@ -37,20 +37,50 @@ type Settings struct {
 }
 
 // Effective returns what the file means on the given system. A file with no
-// Backend selects [UDP], as in flannel up to v0.28.
+// Backend selects [UDP], as in flannel up to v0.28. Where a [NetConf.Partial]
+// file may have hidden a field, its setting is zero rather than the default.
 func (c *NetConf) Effective(os source.OS) Settings {
-	s := Settings{Backend: UDP}
+	s := c.backendSettings(os)
 	if !c.DisableIPv4 && c.Network.Bits() > 0 {
 		s.Network = c.Network.Masked()
 	}
 	if c.EnableIPv6 && c.IPv6Network.Bits() > 0 {
 		s.IPv6Network = c.IPv6Network.Masked()
 	}
+	return s
+}
+
+func (c *NetConf) backendSettings(os source.OS) Settings {
 	b := c.Backend
+	if b == nil && c.doc.Root.Cut() {
+		return Settings{}
+	}
 	if b == nil {
+		return Settings{Backend: UDP}
+	}
+	s := b.settings(os)
+	if !c.doc.Root.Get("Backend").Cut() {
 		return s
 	}
-	switch s.Backend = b.Type; {
+	if b.VNI == nil {
+		s.VNI = 0
+	}
+	if b.Port == nil {
+		s.Port = 0
+	}
+	if os == source.Windows && b.Name == "" {
+		s.Name = ""
+	}
+	if os != source.Windows && b.VNI == nil {
+		s.Name = "" // the device is named after the VNI
+	}
+	return s
+}
+
+// settings applies the system's defaults.
+func (b *Backend) settings(os source.OS) Settings {
+	s := Settings{Backend: b.Type}
+	switch {
 	case b.Type == HostGW && os == source.Windows:
 		s.Name = cmp.Or(b.Name, "cbr0")
 	case b.Type == VXLAN && os == source.Windows:
@@ -66,8 +96,11 @@ func (c *NetConf) Effective(os source.OS) Settings {
 // Validate returns all that flanneld would refuse on the given system when it
 // takes its leases from Kubernetes, as [source.Problems]. For a parsed file
 // that includes faults of its bytes; to judge an edit, parse what Marshal returns.
+//
+// A file beyond one of hnskit's limits is not at fault: its parser returns
+// [source.ErrLimit], Partial is true, and only what was read is judged.
 func (c *NetConf) Validate(os source.OS) error {
-	problems := slices.Concat(c.doc.Wrapping, c.doc.Problems, c.checkOptionTypes(os))
+	problems := slices.Concat(c.doc.Wrapping, c.doc.Faults(), c.checkOptionTypes(os))
 	if c.Partial() {
 		return problems.Err()
 	}

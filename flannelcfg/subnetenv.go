@@ -35,11 +35,23 @@ type SubnetEnv struct {
 	MTU          int
 	IPMasq       bool
 
-	start   source.Pos
-	keys    map[string]source.Pos
-	other   []string // lines with keys that this package does not know
-	refused source.Problems
+	start    source.Pos
+	lines    []string // comments and assignments, as written
+	keys     map[string]assignment
+	refused  source.Problems
+	tooLarge bool
 }
+
+// assignment is the line that gives a key its value.
+type assignment struct {
+	index    int // in lines
+	pos      source.Pos
+	value    string // as flanneld would write it
+	problems source.Problems
+}
+
+// envKeys are in flanneld's order.
+var envKeys = []string{KeyNetwork, KeySubnet, KeyIPv6Network, KeyIPv6Subnet, KeyMTU, KeyIPMasq}
 
 // NewSubnetEnv returns what flanneld writes for a node with the given leases,
 // one for each IP family. For vxlan, mtu is the interface's less 50.
@@ -60,26 +72,25 @@ func NewSubnetEnv(s Settings, mtu int, leases ...netip.Prefix) *SubnetEnv {
 // which is [source.Problems], it holds all that could be read.
 func ParseSubnetEnv(name string, data []byte, origin ...source.Origin) (*SubnetEnv, error) {
 	loc := source.Locate(name, origin...)
-	e := &SubnetEnv{start: loc.Pos(1), keys: map[string]source.Pos{}}
+	e := &SubnetEnv{start: loc.Pos(1), keys: map[string]assignment{}}
 	if len(data) > jsondoc.MaxSize {
-		e.refused = source.Problems{jsondoc.TooLarge(loc)}
-		return e, e.refused
+		e.tooLarge = true
+		return e, source.Problems{jsondoc.TooLarge(loc)}
 	}
 	var problems source.Problems
-	last := map[string]source.Problems{} // the last line of a key is the one that counts
 	number := 0
 	for line := range strings.Lines(string(source.Text(data))) {
 		number++
-		e.readLine(strings.TrimRight(line, "\r\n"), loc.Pos(number), last)
+		e.readLine(strings.TrimRight(line, "\r\n"), loc.Pos(number))
 	}
 	// A UTF-8 mark spoils only the first line, which may be a comment.
 	firstLine, _, _ := bytes.Cut(data, []byte("\n"))
 	if mark := source.ByteOrderMark(data); mark == "UTF-16" || mark != "" && bytes.Contains(firstLine, []byte("FLANNEL_")) {
 		e.refused.Add(e.start, source.ErrEncoding, "the file is saved as %s", mark)
 	}
-	for _, key := range []string{KeyNetwork, KeySubnet, KeyIPv6Network, KeyIPv6Subnet, KeyMTU, KeyIPMasq} {
-		e.refused = append(e.refused, last[key]...)
-		for _, p := range last[key] {
+	for _, key := range envKeys {
+		e.refused = append(e.refused, e.keys[key].problems...)
+		for _, p := range e.keys[key].problems {
 			if p.Code == source.ErrValue {
 				problems = append(problems, p)
 			}
@@ -89,23 +100,27 @@ func ParseSubnetEnv(name string, data []byte, origin ...source.Origin) (*SubnetE
 }
 
 // readLine reads a line as its author meant it, and notes where the CNI
-// plugin, which trims and unquotes nothing, would read it otherwise.
-func (e *SubnetEnv) readLine(line string, pos source.Pos, last map[string]source.Problems) {
+// plugin, which trims and unquotes nothing, would read it otherwise. The last
+// line of a key is the one that counts.
+func (e *SubnetEnv) readLine(line string, pos source.Pos) {
 	rawKey, rawValue, hasValue := strings.Cut(line, "=")
-	key := strings.ToUpper(strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(rawKey), "export ")))
+	key := keyOf(line)
 	value, _, _ := strings.Cut(rawValue, " #")
 	value = strings.Trim(strings.TrimSpace(value), `"'`)
-	earlier, seen := last[key]
-	if rawKey != key && seen && len(earlier) == 0 {
-		return // the plugin passes over this line, and has a good one
+	isComment := strings.HasPrefix(key, "#")
+	assigns := hasValue && !strings.ContainsAny(rawKey, " \t")
+	known := slices.Contains(envKeys, key)
+	if known || assigns || isComment {
+		e.lines = append(e.lines, line)
 	}
-	known, err := e.set(key, value)
 	if !known {
-		if hasValue && !strings.ContainsAny(rawKey, " \t") {
-			e.other = append(e.other, line)
-		}
 		return
 	}
+	earlier, seen := e.keys[key]
+	if rawKey != key && seen && len(earlier.problems) == 0 {
+		return // the plugin passes over this line, and has a good one
+	}
+	err := e.set(key, value)
 	var problems source.Problems
 	switch {
 	case err != nil || !hasValue:
@@ -115,10 +130,17 @@ func (e *SubnetEnv) readLine(line string, pos source.Pos, last map[string]source
 	case rawValue != value && key != KeyIPMasq:
 		problems.Add(pos, source.ErrSyntax, "the CNI plugin takes quotes, spaces and comments as part of %s: %.60q", key, rawValue)
 	}
-	e.keys[key], last[key] = pos, problems
+	e.keys[key] = assignment{index: len(e.lines) - 1, pos: pos, value: e.get(key), problems: problems}
 }
 
-func (e *SubnetEnv) set(key, value string) (known bool, err error) {
+// keyOf returns the key that a line's author meant.
+func keyOf(line string) string {
+	key, _, _ := strings.Cut(line, "=")
+	key = strings.TrimPrefix(strings.TrimSpace(key), "export ")
+	return strings.ToUpper(strings.TrimSpace(key))
+}
+
+func (e *SubnetEnv) set(key, value string) (err error) {
 	switch key {
 	case KeyNetwork:
 		e.Networks, err = cidr.ParseList(value)
@@ -134,19 +156,40 @@ func (e *SubnetEnv) set(key, value string) (known bool, err error) {
 		e.MTU = int(mtu)
 	case KeyIPMasq:
 		e.IPMasq = value == "true"
-	default:
-		return false, nil
 	}
 	if value == "" && key != KeyIPMasq {
 		err = source.ErrValue
 	}
-	return true, err
+	return err
 }
+
+// get returns a key's value as flanneld writes it, or "" if it has none.
+func (e *SubnetEnv) get(key string) string {
+	switch {
+	case key == KeyNetwork:
+		return words.Join(e.Networks, ",")
+	case key == KeyIPv6Network:
+		return words.Join(e.IPv6Networks, ",")
+	case key == KeySubnet && e.Subnet.IsValid():
+		return e.Subnet.String()
+	case key == KeyIPv6Subnet && e.IPv6Subnet.IsValid():
+		return e.IPv6Subnet.String()
+	case key == KeyMTU && e.MTU != 0:
+		return strconv.Itoa(e.MTU)
+	case key == KeyIPMasq:
+		return strconv.FormatBool(e.IPMasq)
+	}
+	return ""
+}
+
+// Partial reports whether the file is beyond hnskit's limit on size, so that an
+// absent field proves nothing.
+func (e *SubnetEnv) Partial() bool { return e.tooLarge }
 
 // Pos returns where a key stands, or the start of the file if it is absent.
 func (e *SubnetEnv) Pos(key string) source.Pos {
-	if pos, ok := e.keys[key]; ok {
-		return pos
+	if a, ok := e.keys[key]; ok {
+		return a.pos
 	}
 	return e.start
 }
@@ -154,7 +197,13 @@ func (e *SubnetEnv) Pos(key string) source.Pos {
 // Validate returns all that flannel's CNI plugin would refuse on the given
 // system, as [source.Problems]. For a parsed file that includes faults of its
 // bytes; to judge an edit, parse what Marshal returns.
+//
+// A file beyond one of hnskit's limits is not at fault: its parser returns
+// [source.ErrLimit], Partial is true, and only what was read is judged.
 func (e *SubnetEnv) Validate(os source.OS) error {
+	if e.Partial() {
+		return nil
+	}
 	problems := slices.Clone(e.refused)
 	var missing []string
 	need := func(key string, set bool) {
@@ -176,23 +225,30 @@ func (e *SubnetEnv) Validate(os source.OS) error {
 // ErrKeyMissing marks a subnet.env without a key that the CNI plugin needs.
 const ErrKeyMissing source.Code = "key-missing"
 
-// Marshal returns the file as flanneld writes it, followed by any lines of a
-// parsed file whose keys this package does not know.
+// Marshal returns the file as flanneld writes it. A parsed file keeps its
+// order, comments and other keys. Only the edited lines change, and those that
+// the CNI plugin would misread; FLANNEL_IPMASQ, which it needs, is added.
 func (e *SubnetEnv) Marshal() []byte {
-	var b []byte
-	add := func(key string, value any, present bool) {
-		if present {
-			b = fmt.Appendf(b, "%s=%v\n", key, value)
+	lines := slices.Clone(e.lines)
+	var cleared []string
+	for _, key := range envKeys {
+		value := e.get(key)
+		was, parsed := e.keys[key]
+		switch {
+		case value == "" && was.value != "":
+			cleared = append(cleared, key)
+		case value == "":
+		case !parsed:
+			lines = append(lines, key+"="+value)
+		case value != was.value || len(was.problems) > 0:
+			lines[was.index] = key + "=" + value
 		}
 	}
-	add(KeyNetwork, words.Join(e.Networks, ","), len(e.Networks) > 0)
-	add(KeySubnet, e.Subnet, e.Subnet.IsValid())
-	add(KeyIPv6Network, words.Join(e.IPv6Networks, ","), len(e.IPv6Networks) > 0)
-	add(KeyIPv6Subnet, e.IPv6Subnet, e.IPv6Subnet.IsValid())
-	add(KeyMTU, e.MTU, true)
-	add(KeyIPMasq, e.IPMasq, true)
-	for _, line := range e.other {
-		b = append(append(b, line...), '\n')
+	var b []byte
+	for _, line := range lines {
+		if !slices.Contains(cleared, keyOf(line)) {
+			b = fmt.Appendln(b, line)
+		}
 	}
 	return b
 }

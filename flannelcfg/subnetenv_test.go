@@ -30,7 +30,7 @@ func TestParseSubnetEnvGivesTheSameFactsInEveryForm(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, subnetEnvFacts, parsetest.Facts(e))
 			require.ErrorIs(t, e.Validate(source.Windows), refused[name])
-			assert.Equal(t, subnetEnv, string(e.Marshal()))
+			assert.Equal(t, subnetEnv, strings.TrimPrefix(string(e.Marshal()), "# flannel\n"))
 		})
 	}
 }
@@ -75,8 +75,10 @@ func TestSubnetEnvProblems(t *testing.T) {
 	e, err := flannelcfg.ParseSubnetEnv("e", []byte(ipv6Only))
 	require.NoError(t, err)
 	require.NoError(t, e.Validate(source.Linux))
-	_, err = flannelcfg.ParseSubnetEnv("e", make([]byte, 4<<20+1))
+	e, err = flannelcfg.ParseSubnetEnv("e", make([]byte, 4<<20+1))
 	require.ErrorIs(t, err, source.ErrLimit)
+	assert.True(t, e.Partial())
+	assert.NoError(t, e.Validate(source.Windows), "the plugin has no such limit")
 }
 
 func TestNewSubnetEnv(t *testing.T) {
@@ -88,11 +90,28 @@ func TestNewSubnetEnv(t *testing.T) {
 		"FLANNEL_IPV6_NETWORK=fd00::/56\nFLANNEL_IPV6_SUBNET=fd00:0:0:4::1/64\nFLANNEL_MTU=1450\nFLANNEL_IPMASQ=false\n", string(e.Marshal()))
 }
 
-func TestEditingASubnetEnvKeepsUnknownKeys(t *testing.T) {
-	e, err := flannelcfg.ParseSubnetEnv("e", []byte("SITE=lab 2\r\n"+subnetEnv))
-	require.NoError(t, err)
-	e.MTU = 1400
-	assert.Equal(t, strings.Replace(subnetEnv, "1450", "1400", 1)+"SITE=lab 2\n", string(e.Marshal()))
+func TestEditingASubnetEnvKeepsTheRest(t *testing.T) {
+	const text = "SITE=lab 2\nFLANNEL_IPMASQ=True\n# by hand\nFLANNEL_MTU=1300\nFLANNEL_MTU=1450\n" +
+		"FLANNEL_IPV6_SUBNET=FD00:0::1/64\nFLANNEL_NETWORK=<cidr>\n"
+	for name, tt := range map[string]struct {
+		edit     func(*flannelcfg.SubnetEnv)
+		was, now string
+	}{
+		"nothing": {func(*flannelcfg.SubnetEnv) {}, "", ""},
+		"change":  {func(e *flannelcfg.SubnetEnv) { e.MTU = 1400 }, "1450", "1400"},
+		"clear":   {func(e *flannelcfg.SubnetEnv) { e.MTU = 0 }, "FLANNEL_MTU=1300\nFLANNEL_MTU=1450\n", ""},
+		"add": {
+			func(e *flannelcfg.SubnetEnv) { e.Subnet = netip.MustParsePrefix("10.244.4.1/24") },
+			"<cidr>\n", "<cidr>\nFLANNEL_SUBNET=10.244.4.1/24\n",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e, err := flannelcfg.ParseSubnetEnv("e", []byte(text))
+			require.ErrorIs(t, err, source.ErrValue)
+			tt.edit(e)
+			assert.Equal(t, strings.Replace(text, tt.was, tt.now, 1), string(e.Marshal()))
+		})
+	}
 }
 
 func BenchmarkParseSubnetEnv(b *testing.B) {

@@ -52,7 +52,7 @@ func ParseResult(name string, data []byte, origin ...source.Origin) (*Result, er
 	}
 	doc.Problems = append(doc.Problems, t.Problems...)
 	r.doc = doc
-	return r, r.Validate()
+	return r, doc.Problems.Err()
 }
 
 func resultEntry(root *jsondoc.Node) *jsondoc.Node {
@@ -68,7 +68,14 @@ func addressOf(entry *jsondoc.Node) *jsondoc.Node {
 
 // Validate returns why a start script would get no address from a parsed file,
 // as [source.Problems].
-func (r *Result) Validate() error { return r.doc.Problems.Err() }
+//
+// A file beyond one of hnskit's limits is not at fault: its parser returns
+// [source.ErrLimit], Partial is true, and only what was read is judged.
+func (r *Result) Validate() error { return r.doc.Faults().Err() }
+
+// Partial reports whether a syntax error, a cut or one of hnskit's limits may
+// have hidden some of the file, so that an absent field proves nothing.
+func (r *Result) Partial() bool { return r.doc.Partial() }
 
 // VIP returns the address and where it stands, or an unknown Fact. It is safe on nil.
 func (r *Result) VIP() source.Fact[netip.Addr] {
@@ -90,27 +97,38 @@ func (r *Result) OldShape() bool {
 	return r.Version < "0.3"
 }
 
-// Marshal returns the result in the shape of its Version, as UTF-8. A parsed
-// file keeps the keys that this package does not know.
+// Marshal returns the result as UTF-8. Of a parsed file only the edited fields
+// change, and the shape if a new Version calls for the other one.
 func (r *Result) Marshal() []byte {
 	root := r.doc.Root.Clone()
-	entry := resultEntry(root).Clone()
-	old := r.OldShape()
 	for _, key := range []string{"code", "msg", "details"} {
-		root.Set(key, nil)
+		root.Set(key, nil) // an error is no part of a result
 	}
-	entry.Set("version", jsondoc.Str("4").If(!old && r.Version < "1" && r.Address.Addr().Is4()))
-	entry.Set("ip", jsondoc.Stringer(r.Address).If(old && r.Address.IsValid()))
-	entry.Set("address", jsondoc.Stringer(r.Address).If(!old && r.Address.IsValid()))
-	entry.Set("gateway", jsondoc.Stringer(r.Gateway).If(r.Gateway.IsValid()))
-	root.Set("cniVersion", jsondoc.Str(r.Version).OrNil())
-	root.Set("ip4", entry.If(old))
-	ips := jsondoc.Arr(entry)
-	if parsed := root.Get("ips").Items(); len(parsed) > 1 {
-		ips.Add(parsed[1:]...)
+	entry := resultEntry(root)
+	if entry == nil || entry.Kind != jsondoc.Object {
+		entry = jsondoc.Obj()
+		root.Set("ips", jsondoc.Arr(entry))
+		root.Set("ip4", nil)
 	}
-	root.Set("ips", ips.If(!old))
+	isNew := addressOf(entry) == nil
+	var lenient jsondoc.Typed
+	key := cmp.Or(addressOf(entry), &jsondoc.Node{Key: "address"}).Key
+	entry.Patch(
+		entryMembers(key, lenient.Prefix(addressOf(entry)), lenient.Addr(entry.Get("gateway"))),
+		entryMembers(key, r.Address, r.Gateway),
+	)
+	newVersion := r.Version != root.Get("cniVersion").Value()
+	if newVersion {
+		root.Set("cniVersion", jsondoc.Str(r.Version).OrNil())
+	}
+	if isNew || newVersion {
+		r.reshape(root)
+	}
 	return root.Marshal()
+}
+
+func entryMembers(addressKey string, address netip.Prefix, gateway netip.Addr) *jsondoc.Node {
+	return jsondoc.Obj(jsondoc.Optional(address).As(addressKey), jsondoc.Optional(gateway).As("gateway"))
 }
 
 // DefaultDataDir is where host-local keeps a directory for each network.
@@ -126,23 +144,27 @@ type Request struct {
 	// DataDir defaults to [DefaultDataDir].
 	DataDir string
 
-	root *jsondoc.Node
+	doc jsondoc.Document
 }
 
 // ParseRequest reads a sourceVipRequest.json. The result is never nil: beside
 // an error, which is [source.Problems], it holds all that could be read.
 func ParseRequest(name string, data []byte, origin ...source.Origin) (*Request, error) {
 	doc := jsondoc.Parse(data, source.Locate(name, origin...))
-	root := doc.Root
 	t := jsondoc.Typed{Problems: doc.Problems}
-	r := &Request{
-		Version: t.Text(root.Get("cniVersion")), Network: t.Text(root.Get("name")),
-		Subnet: t.Prefix(firstRange(root).Get("subnet")), DataDir: t.Text(root.Get("ipam", "dataDir")), root: root,
-	}
+	r := readRequest(&t, doc.Root)
+	r.doc = doc
 	if len(t.Problems) == 0 && !r.Subnet.IsValid() {
-		t.Problems.Add(root.Near("ipam"), source.ErrValue, "the request names no subnet")
+		t.Problems.Add(doc.Root.Near("ipam"), source.ErrValue, "the request names no subnet")
 	}
 	return r, t.Problems.Err()
+}
+
+func readRequest(t *jsondoc.Typed, root *jsondoc.Node) *Request {
+	return &Request{
+		Version: t.Text(root.Get("cniVersion")), Network: t.Text(root.Get("name")),
+		Subnet: t.Prefix(firstRange(root).Get("subnet")), DataDir: t.Text(root.Get("ipam", "dataDir")),
+	}
 }
 
 func firstRange(root *jsondoc.Node) *jsondoc.Node {
@@ -153,18 +175,42 @@ func firstRange(root *jsondoc.Node) *jsondoc.Node {
 }
 
 // Pos returns where the subnet stands.
-func (r *Request) Pos() source.Pos { return cmp.Or(firstRange(r.root), r.root).Near("subnet") }
+func (r *Request) Pos() source.Pos { return cmp.Or(firstRange(r.doc.Root), r.doc.Root).Near("subnet") }
 
-// Marshal returns the request as host-local reads it. A parsed file keeps the
-// keys that this package does not know.
+// Partial reports whether a syntax error, a cut or one of hnskit's limits may
+// have hidden some of the file, so that an absent field proves nothing.
+func (r *Request) Partial() bool { return r.doc.Partial() }
+
+// Marshal returns the request as host-local reads it. Of a parsed file only the
+// edited fields change.
 func (r *Request) Marshal() []byte {
-	root := r.root.Clone()
-	root.Set("cniVersion", jsondoc.Str(cmp.Or(r.Version, "0.2.0")))
-	root.Set("name", jsondoc.Str(r.Network))
-	if root.Get("ipam") == nil || firstRange(root).Kind != jsondoc.Object {
-		root.Set("ipam", jsondoc.Obj(jsondoc.Str(string(cniconf.HostLocal)).As("type"), jsondoc.Arr(jsondoc.Arr(jsondoc.Obj())).As("ranges")))
+	root := r.doc.Root.Clone()
+	if first := firstRange(root); first == nil || first.Kind != jsondoc.Object {
+		root.Patch(nil, emptyRequest())
 	}
-	firstRange(root).Set("subnet", jsondoc.Stringer(r.Subnet.Masked()).If(r.Subnet.IsValid()))
-	root.Get("ipam").Set("dataDir", jsondoc.Str(cmp.Or(r.DataDir, DefaultDataDir)))
+	was := readRequest(new(jsondoc.Typed), root)
+	root.Patch(was.members(), r.members())
+	if r.Subnet != was.Subnet {
+		firstRange(root).Set("subnet", jsondoc.Optional(r.Subnet.Masked()))
+	}
 	return root.Marshal()
+}
+
+// emptyRequest has the defaults, and a range that lacks its subnet.
+func emptyRequest() *jsondoc.Node {
+	n := new(Request).members()
+	n.Set("ipam", jsondoc.Obj(
+		jsondoc.Str(string(cniconf.HostLocal)).As("type"),
+		jsondoc.Arr(jsondoc.Arr(jsondoc.Obj())).As("ranges"),
+		jsondoc.Str(DefaultDataDir).As("dataDir"),
+	))
+	return n
+}
+
+func (r *Request) members() *jsondoc.Node {
+	return jsondoc.Obj(
+		jsondoc.Str(cmp.Or(r.Version, "0.2.0")).As("cniVersion"),
+		jsondoc.Str(r.Network).As("name"),
+		jsondoc.Obj(jsondoc.Str(cmp.Or(r.DataDir, DefaultDataDir)).As("dataDir")).As("ipam"),
+	)
 }

@@ -67,6 +67,56 @@ func TestEditingKeepsTheRest(t *testing.T) {
 	assert.JSONEq(t, strings.Replace(flat, "4.0/", "5.0/", 1), string(q.Marshal()))
 }
 
+func TestEditingAddsNothing(t *testing.T) {
+	const result = `{"cniVersion":"0.3.0","ips":[{"Address":"10.244.4.2/24"}],"ip4":{"x":1}}`
+	r, err := sourcevip.ParseResult("v", []byte(result))
+	require.NoError(t, err)
+	r.Address = prefix("10.244.5.2/24")
+	assert.JSONEq(t, strings.Replace(result, "4.2/", "5.2/", 1), string(r.Marshal()))
+
+	const bare = `{"name":"n","ipam":{"ranges":[[{"subnet":"10.244.4.1/24"},{"subnet":"10.244.5.0/24"}]]}}`
+	q, err := sourcevip.ParseRequest("q", []byte(bare))
+	require.NoError(t, err)
+	q.Network = "cbr0"
+	assert.JSONEq(t, strings.Replace(bare, `"n"`, `"cbr0"`, 1), string(q.Marshal()))
+}
+
+func TestAnotherShapeKeepsBothFamiliesAndTheRoutes(t *testing.T) {
+	shapes := map[string]string{
+		"0.2.0": `{"cniVersion":"0.2.0","ip4":{"ip":"10.244.4.2/24","routes":[{"dst":"0.0.0.0/0"}]},
+			"ip6":{"ip":"fd00::2/64","routes":[{"dst":"::/0"}]}}`,
+		"0.3.0": `{"cniVersion":"0.3.0","routes":[{"dst":"0.0.0.0/0"},{"dst":"::/0"}],
+			"ips":[{"version":"4","address":"10.244.4.2/24"},{"version":"6","address":"fd00::2/64"}]}`,
+	}
+	for from, text := range shapes {
+		for to, want := range shapes {
+			r, err := sourcevip.ParseResult("v", []byte(text))
+			require.NoError(t, err)
+			r.Version = to
+			assert.JSONEq(t, want, string(r.Marshal()), "%s to %s", from, to)
+		}
+	}
+}
+
+func TestAPartialFileKeepsItsStart(t *testing.T) {
+	r, err := sourcevip.ParseResult("v", []byte("{\"ip4\": {\"ip\": \"10.244.4.2/24\",\n...\n}}"))
+	require.ErrorIs(t, err, source.ErrSyntax)
+	assert.True(t, r.Partial())
+	assert.Equal(t, "{Address:10.244.4.2/24}", parsetest.Facts(r))
+
+	q, err := sourcevip.ParseRequest("q", []byte(`{"name":"cbr0","ipam":{"subnet":"10.244.4.0/2`))
+	require.ErrorIs(t, err, source.ErrSyntax)
+	assert.True(t, q.Partial())
+	assert.Equal(t, "{Network:cbr0}", parsetest.Facts(q))
+}
+
+func TestALimitIsNoFaultOfTheFile(t *testing.T) {
+	r, err := sourcevip.ParseResult("v", []byte(results["0.2.0"]+strings.Repeat(" ", 4<<20)))
+	require.ErrorIs(t, err, source.ErrLimit)
+	assert.True(t, r.Partial())
+	assert.NoError(t, r.Validate())
+}
+
 func TestParseResultProblems(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                          "v:1 [empty] the file is empty",
