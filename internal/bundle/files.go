@@ -35,10 +35,24 @@ func HNSFiles(s *hnsmodel.Snapshot, schema hnsmodel.Schema) iter.Seq2[string, []
 			{"networks", hnsmodel.Networks, s.Networks.Complete}, {"endpoints", hnsmodel.Endpoints, s.Endpoints.Complete},
 			{"loadbalancers", hnsmodel.LoadBalancers, s.LoadBalancers.Complete}, {"namespaces", hnsmodel.Namespaces, s.Namespaces.Complete},
 		} {
-			var file bytes.Buffer
-			if list.complete && s.Write(&file, list.kind, schema) == nil && !yield("hns/"+list.name+".json", file.Bytes()) {
+			if !list.complete {
+				continue
+			}
+			file, ok := writeHNS(s, list.kind, schema)
+			if ok && !yield("hns/"+list.name+".json", file) {
 				return
 			}
 		}
 	}
+}
+
+// writeHNS turns to the other schema if a policy has no form in the preferred one.
+func writeHNS(s *hnsmodel.Snapshot, kind hnsmodel.Kind, preferred hnsmodel.Schema) ([]byte, bool) {
+	for _, schema := range []hnsmodel.Schema{preferred, hnsmodel.V1, hnsmodel.V2} {
+		var file bytes.Buffer
+		if s.Write(&file, kind, schema) == nil {
+			return file.Bytes(), true
+		}
+	}
+	return nil, false
 }
