@@ -28,18 +28,13 @@ func IsCandidate(name string) bool {
 
 // ReadDir reads the candidates of a directory. A file that the runtime would
 // refuse is no error here, for it may never be loaded; [File.Validate] reports it.
-// One beyond hnskit's limits is listed too, and the error wraps [source.ErrLimit].
 func ReadDir(fsys fs.FS, dir string) (*Dir, error) {
 	d := &Dir{Pos: source.Pos{File: dir}}
-	var unread []error
 	err := eachFile(fsys, dir, IsCandidate, func(name string, data []byte) {
-		f, err := Parse(name, data)
+		f, _ := Parse(name, data)
 		d.Files = append(d.Files, f)
-		if errors.Is(err, source.ErrLimit) {
-			unread = append(unread, err)
-		}
 	})
-	return d, errors.Join(err, errors.Join(unread...))
+	return d, err
 }
 
 func eachFile(fsys fs.FS, dir string, wanted func(name string) bool, read func(name string, data []byte)) error {

@@ -37,11 +37,9 @@ func TestReadDirGoesOnPastPipesAndHugeFiles(t *testing.T) {
 		"a.conf": {Mode: fs.ModeNamedPipe}, "b.conf": {Data: make([]byte, 5<<20)},
 		"c.conf": {Mode: fs.ModeSymlink, Data: []byte("target")}, "target": {Data: []byte(overlayConf)},
 	}, ".")
-	require.ErrorContains(t, err, "read a.conf: not a regular file")
-	require.ErrorIs(t, err, source.ErrLimit)
+	require.EqualError(t, err, "read a.conf: not a regular file")
 	require.Len(t, dir.Files, 2)
-	assert.True(t, dir.Files[0].Partial())
-	require.NoError(t, dir.Files[0].Validate(source.Windows, ""), "the runtime has no such limit")
+	require.ErrorIs(t, dir.Files[0].Validate(source.Windows, ""), source.ErrLimit)
 	assert.Equal(t, "flannel.4096", dir.Files[1].Network)
 }
 

@@ -112,10 +112,13 @@ func (e Effective) policyPos(want purpose) source.Pos {
 // drop on the given system, as [source.Problems]. For a parsed file that includes
 // faults of its bytes; to judge an edit, parse what Marshal returns.
 //
-// A file beyond one of hnskit's limits is not at fault: its parser returns
-// [source.ErrLimit], Partial is true, and only what was read is judged.
+// A file beyond one of hnskit's own limits is not judged. The one problem is
+// then [source.ErrLimit], which says nothing against the file.
 func (f *File) Validate(os source.OS, runtime Runtime) error {
-	problems := slices.Concat(f.doc.Wrapping, f.doc.Faults())
+	if err := f.doc.Limit(); err != nil {
+		return err
+	}
+	problems := slices.Concat(f.doc.Wrapping, f.doc.Problems)
 	if name := f.FileName(); name != f.Name && !f.parsedAsList {
 		problems.Add(f.Pos(), ErrLoad, "it now holds a list of plugins, so it must be saved as %s", name)
 	}

@@ -292,7 +292,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, name := range []string{"a.conf", "a.conflist"} {
 			file, err := cniconf.Parse(name, data)
-			require.True(t, err == nil || file.Partial() || file.Validate(source.Windows, cniconf.Containerd) != nil)
+			require.True(t, err == nil || file.Validate(source.Windows, cniconf.Containerd) != nil)
 			again, _ := cniconf.Parse(name, file.Marshal())
 			if err == nil {
 				require.False(t, again.Partial())

@@ -215,14 +215,16 @@ func TestACutNetConfHasNoDefaults(t *testing.T) {
 
 func TestALimitIsNoFaultOfTheFile(t *testing.T) {
 	for name, text := range map[string]string{
-		"depth": strings.Repeat(`{"a":`, 200) + "1" + strings.Repeat("}", 200),
+		"depth": "\ufeff" + strings.Repeat(`{"a":`, 200) + "1" + strings.Repeat("}", 200),
 		"size":  netConf + strings.Repeat(" ", 4<<20),
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, err := flannelcfg.ParseNetConf("n", []byte(text))
 			require.ErrorIs(t, err, source.ErrLimit)
 			assert.True(t, c.Partial())
-			assert.NoError(t, c.Validate(source.Windows))
+			problems := source.ProblemsOf(c.Validate(source.Windows))
+			require.Len(t, problems, 1)
+			assert.Equal(t, source.ErrLimit, problems[0].Code)
 		})
 	}
 }
@@ -235,7 +237,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(parsetest.UTF16(netConf))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := flannelcfg.ParseNetConf("n", data)
-		require.True(t, err == nil || c.Partial() || c.Validate(source.Windows) != nil)
+		require.True(t, err == nil || c.Validate(source.Windows) != nil)
 		if ipv4, _, err := c.EtcdSubnets(); err == nil && !c.DisableIPv4 {
 			require.True(t, c.Network.Contains(ipv4.Min) && c.Network.Contains(ipv4.Max))
 		}

@@ -97,10 +97,13 @@ func (b *Backend) settings(os source.OS) Settings {
 // takes its leases from Kubernetes, as [source.Problems]. For a parsed file
 // that includes faults of its bytes; to judge an edit, parse what Marshal returns.
 //
-// A file beyond one of hnskit's limits is not at fault: its parser returns
-// [source.ErrLimit], Partial is true, and only what was read is judged.
+// A file beyond one of hnskit's own limits is not judged. The one problem is
+// then [source.ErrLimit], which says nothing against the file.
 func (c *NetConf) Validate(os source.OS) error {
-	problems := slices.Concat(c.doc.Wrapping, c.doc.Faults(), c.checkOptionTypes(os))
+	if err := c.doc.Limit(); err != nil {
+		return err
+	}
+	problems := slices.Concat(c.doc.Wrapping, c.doc.Problems, c.checkOptionTypes(os))
 	if c.Partial() {
 		return problems.Err()
 	}

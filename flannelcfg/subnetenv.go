@@ -35,11 +35,11 @@ type SubnetEnv struct {
 	MTU          int
 	IPMasq       bool
 
-	start    source.Pos
-	lines    []string // comments and assignments, as written
-	keys     map[string]assignment
-	refused  source.Problems
-	tooLarge bool
+	start   source.Pos
+	lines   []string // comments and assignments, as written
+	keys    map[string]assignment
+	refused source.Problems
+	limit   error
 }
 
 // assignment is the line that gives a key its value.
@@ -74,8 +74,8 @@ func ParseSubnetEnv(name string, data []byte, origin ...source.Origin) (*SubnetE
 	loc := source.Locate(name, origin...)
 	e := &SubnetEnv{start: loc.Pos(1), keys: map[string]assignment{}}
 	if len(data) > jsondoc.MaxSize {
-		e.tooLarge = true
-		return e, source.Problems{jsondoc.TooLarge(loc)}
+		e.limit = source.Problems{jsondoc.TooLarge(loc)}
+		return e, e.limit
 	}
 	var problems source.Problems
 	number := 0
@@ -182,10 +182,6 @@ func (e *SubnetEnv) get(key string) string {
 	return ""
 }
 
-// Partial reports whether the file is beyond hnskit's limit on size, so that an
-// absent field proves nothing.
-func (e *SubnetEnv) Partial() bool { return e.tooLarge }
-
 // Pos returns where a key stands, or the start of the file if it is absent.
 func (e *SubnetEnv) Pos(key string) source.Pos {
 	if a, ok := e.keys[key]; ok {
@@ -198,11 +194,11 @@ func (e *SubnetEnv) Pos(key string) source.Pos {
 // system, as [source.Problems]. For a parsed file that includes faults of its
 // bytes; to judge an edit, parse what Marshal returns.
 //
-// A file beyond one of hnskit's limits is not at fault: its parser returns
-// [source.ErrLimit], Partial is true, and only what was read is judged.
+// A file beyond one of hnskit's own limits is not judged. The one problem is
+// then [source.ErrLimit], which says nothing against the file.
 func (e *SubnetEnv) Validate(os source.OS) error {
-	if e.Partial() {
-		return nil
+	if e.limit != nil {
+		return e.limit
 	}
 	problems := slices.Clone(e.refused)
 	var missing []string

@@ -77,8 +77,7 @@ func TestSubnetEnvProblems(t *testing.T) {
 	require.NoError(t, e.Validate(source.Linux))
 	e, err = flannelcfg.ParseSubnetEnv("e", make([]byte, 4<<20+1))
 	require.ErrorIs(t, err, source.ErrLimit)
-	assert.True(t, e.Partial())
-	assert.NoError(t, e.Validate(source.Windows), "the plugin has no such limit")
+	assert.Equal(t, err, e.Validate(source.Windows), "no key is said to be missing")
 }
 
 func TestNewSubnetEnv(t *testing.T) {

@@ -69,9 +69,14 @@ func addressOf(entry *jsondoc.Node) *jsondoc.Node {
 // Validate returns why a start script would get no address from a parsed file,
 // as [source.Problems].
 //
-// A file beyond one of hnskit's limits is not at fault: its parser returns
-// [source.ErrLimit], Partial is true, and only what was read is judged.
-func (r *Result) Validate() error { return r.doc.Faults().Err() }
+// A file beyond one of hnskit's own limits is not judged. The one problem is
+// then [source.ErrLimit], which says nothing against the file.
+func (r *Result) Validate() error {
+	if err := r.doc.Limit(); err != nil {
+		return err
+	}
+	return r.doc.Problems.Err()
+}
 
 // Partial reports whether a syntax error, a cut or one of hnskit's limits may
 // have hidden some of the file, so that an absent field proves nothing.

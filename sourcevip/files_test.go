@@ -114,7 +114,7 @@ func TestALimitIsNoFaultOfTheFile(t *testing.T) {
 	r, err := sourcevip.ParseResult("v", []byte(results["0.2.0"]+strings.Repeat(" ", 4<<20)))
 	require.ErrorIs(t, err, source.ErrLimit)
 	assert.True(t, r.Partial())
-	assert.NoError(t, r.Validate())
+	assert.EqualError(t, r.Validate(), "v:1: the file is larger than the limit of 4 MiB for a configuration file")
 }
 
 func TestParseResultProblems(t *testing.T) {

@@ -42,10 +42,14 @@ func (d *Document) Partial() bool {
 	})
 }
 
-// Faults returns Problems without those of a limit, which are hnskit's own and
-// say nothing about the file.
-func (d *Document) Faults() source.Problems {
-	return slices.DeleteFunc(slices.Clone(d.Problems), func(p source.Problem) bool { return p.Code == source.ErrLimit })
+// Limit returns the limit that ended the reading, as [source.Problems], or nil.
+func (d *Document) Limit() error {
+	for _, p := range d.Problems {
+		if p.Code == source.ErrLimit {
+			return source.Problems{p}
+		}
+	}
+	return nil
 }
 
 // Parse reads one JSON object.
