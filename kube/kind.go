@@ -49,8 +49,14 @@ type kindGuess struct {
 	conflicted bool
 }
 
-func (g *kindGuess) see(key []byte) {
-	kind := kindOfField(key)
+// see takes note of a field's key, unless the object has stated its kind.
+func (o *object) see(key []byte) {
+	if o.kind == "" {
+		o.guess.add(kindOfField(key))
+	}
+}
+
+func (g *kindGuess) add(kind string) {
 	if kind == "" {
 		return
 	}

@@ -198,7 +198,7 @@ func (d *decoder) object(itemKind string, depth int) *object {
 // members reads an object's members. Of a list, it returns the items whose kind is still unknown.
 func (d *decoder) members(o *object, depth int) (waiting []*object) {
 	for key := range d.r.Members() {
-		o.guess.see(key)
+		o.see(key)
 		switch string(key) {
 		case "kind":
 			o.kind = cmp.Or(d.r.Shared(), o.kind)

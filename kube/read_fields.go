@@ -46,7 +46,11 @@ func (d *decoder) metadata(o *object) {
 			o.deleting = len(d.r.Bytes()) > 0
 		case "continue":
 			o.more = len(d.r.Bytes()) > 0
-		case "labels", "annotations":
+		case "labels":
+			if o.kind != kindPod { // none of a pod's matters, and pods are most of the input
+				d.marks(o)
+			}
+		case "annotations":
 			d.marks(o)
 		case "managedfields":
 			for range d.r.Elements() {
@@ -134,7 +138,7 @@ func (d *decoder) addrs() (list []netip.Addr) {
 
 func (d *decoder) spec(o *object) {
 	for key := range d.r.Members() {
-		o.guess.see(key)
+		o.see(key)
 		switch string(key) {
 		case "nodename":
 			o.pod.Node = d.r.Shared()
@@ -245,7 +249,7 @@ func (d *decoder) status(o *object) {
 		return
 	}
 	for key := range d.r.Members() {
-		o.guess.see(key)
+		o.see(key)
 		switch string(key) {
 		case "phase":
 			o.phase = d.r.Shared()

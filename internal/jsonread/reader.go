@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -224,14 +225,32 @@ func (r *Reader) nextKey() bool {
 	if !r.more('}') {
 		return false
 	}
-	r.name = append(r.name[:0], r.unquote(r.raw())...)
-	r.folded = append(r.folded[:0], r.name...)
-	for i, c := range r.folded {
-		if 'A' <= c && c <= 'Z' {
-			r.folded[i] = c + 'a' - 'A'
-		}
+	raw := r.raw()
+	if len(raw) < len(`""`) {
+		return false
 	}
-	return !r.broken
+	// Keys are short and seldom escaped, so looking for escapes while copying saves a pass.
+	if escaped := r.setKey(raw[1 : len(raw)-1]); escaped {
+		r.setKey(r.unquote(raw))
+	}
+	return true
+}
+
+// setKey keeps the key as written and in lower case, and reports whether it holds a backslash.
+func (r *Reader) setKey(key []byte) (escaped bool) {
+	name := slices.Grow(r.name[:0], len(key))[:len(key)]
+	folded := slices.Grow(r.folded[:0], len(key))[:len(key)]
+	for i, c := range key {
+		name[i] = c
+		if 'A' <= c && c <= 'Z' {
+			c += 'a' - 'A'
+		} else if c == '\\' {
+			escaped = true
+		}
+		folded[i] = c
+	}
+	r.name, r.folded = name, folded
+	return escaped
 }
 
 func (r *Reader) token() {
