@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/hnskit/hnskit/cniconf"
@@ -153,9 +154,12 @@ func (m *machine) copyFile(p installer.Path, keep func(data []byte) ([]byte, err
 func redacted(data []byte) ([]byte, error) {
 	text := string(source.Text(data))
 	clean := redact.Text(text)
-	switch mark := source.ByteOrderMark(data); {
+	mark := source.ByteOrderMark(data)
+	switch {
 	case strings.ContainsRune(text, 0): // no secret can be found in such text
 		return nil, errors.New("it is binary, or UTF-16 without a byte order mark")
+	case isJSON(text) && !isJSON(clean): // a check would blame the node
+		return nil, errors.New("it would not be valid without its secrets")
 	case clean == text:
 		return data, nil
 	case mark == "":
@@ -164,6 +168,10 @@ func redacted(data []byte) ([]byte, error) {
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(clean))
 	}
 	return unicode.UTF8BOM.NewEncoder().Bytes([]byte(clean))
+}
+
+func isJSON(text string) bool {
+	return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 func proxyConfigFields(data []byte) ([]byte, error) {

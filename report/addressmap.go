@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hnskit/hnskit/cidr"
+	"github.com/hnskit/hnskit/internal/redact"
 	"github.com/hnskit/hnskit/state"
 )
 
@@ -87,7 +88,7 @@ func clashes(outer string, b *box) bool {
 func gatherBoxes(v *state.View) (boxes []*box) {
 	seen := map[[2]string]*box{}
 	add := func(kind string, p netip.Prefix, important bool, format string, args ...any) *box {
-		b := &box{Prefix: p.Masked(), Kind: kind, Label: fmt.Sprintf(format, args...), important: important}
+		b := &box{Prefix: p.Masked(), Kind: kind, Label: redact.Message(fmt.Sprintf(format, args...)), important: important}
 		if key := [2]string{b.Label, b.Prefix.String()}; p.Addr().Is4() && seen[key] == nil {
 			seen[key], boxes = b, append(boxes, b)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/fatih/color"
 
 	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/internal/redact"
 	"github.com/hnskit/hnskit/internal/words"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
@@ -61,7 +62,8 @@ func NewInventory(st *state.State) *Inventory {
 }
 
 func (s *Section) add(name string, pos source.Pos, format string, args ...any) {
-	s.Values = append(s.Values, Value{Name: name, Value: fmt.Sprintf(format, args...), Pos: pos})
+	value := fmt.Sprintf(format, args...)
+	s.Values = append(s.Values, Value{Name: redact.Message(name), Value: redact.Message(value), Pos: pos})
 }
 
 func addFact[T comparable](s *Section, name string, f source.Fact[T]) {

@@ -260,6 +260,7 @@ func (r *run) finish(v *state.View) {
 				f.Evidence[i].Text = excerpt(e.Line)
 			}
 		}
+		f.hideSecrets()
 		r.report.Findings = append(r.report.Findings, *f)
 	}
 	r.report.Checked = tidy(r.report.Checked)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hnskit/hnskit/internal/redact"
 	"github.com/hnskit/hnskit/rules"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
@@ -67,6 +68,7 @@ func (w *walk) at(n *state.NodeView, name string, pos source.Pos) step {
 }
 
 func (s step) end(verdict Verdict, detail string) *Hop {
+	detail = redact.Message(detail)
 	hop := Hop{Step: s.name, Verdict: verdict, Detail: detail}
 	if s.node != nil {
 		hop.Node = s.node.Name

@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hnskit/hnskit/internal/redact"
 	"github.com/hnskit/hnskit/report"
 )
 
@@ -77,7 +78,7 @@ func (l lazyReader) Read(p []byte) (int, error) {
 
 // say writes a message, which may quote the input, to a terminal.
 func say(w io.Writer, format string, args ...any) {
-	for line := range strings.Lines(strings.TrimSpace(fmt.Sprintf("hnskit: "+format, args...))) {
+	for line := range strings.Lines(strings.TrimSpace(redact.Message(fmt.Sprintf("hnskit: "+format, args...)))) {
 		_, _ = fmt.Fprintln(w, report.Clean(strings.TrimSuffix(line, "\n"))) // there is nowhere to report a failure
 	}
 }

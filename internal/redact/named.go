@@ -42,6 +42,9 @@ func hideNamed(text string, forms forms) string {
 // nameFollows matches the rest of {"value": "x", "name": "NAME"}.
 var nameFollows = lazy(`(?i)^\\*"?\s*:\s*(?:\\*"[^"]*"|\S+)[\s,]+\\*"?(?:name|key)\\*"?\s*:\s*\\*"?([\w.-]+)`)
 
+// kindOfKey matches the first half of a name such as "API key".
+var kindOfKey = lazy(`(?i)\b(?:api|access|account|private|secret|shared|license|encryption) $`)
+
 func (n *namer) read(start, end int) name {
 	text := n.text[start:end]
 	isEscape := byteAt(n.text, start-1) == '\\' && isAnyAt(text, 0, "nrt")
@@ -51,6 +54,8 @@ func (n *namer) read(start, end int) name {
 	found := name{text: text, start: end - len(text), end: end, meaning: meaningOf(text)}
 	switch {
 	case n.isParameter(found) && !isListOption(text):
+		found.meaning = secret
+	case found.meaning == doubtful && kindOfKey().MatchString(behind(n.text, start)):
 		found.meaning = secret
 	case strings.EqualFold(text, "value"):
 		if later := nameFollows().FindStringSubmatch(ahead(n.text, end)); later != nil && meaningOf(later[1]) == secret {
@@ -69,7 +74,7 @@ func (n *namer) isParameter(name name) bool {
 // "namespace/name". An annotation's "example.com/name" is neither.
 func (n *namer) isPathElement(name name) bool {
 	before := behind(n.text, name.start)
-	if !isAnyAt(n.text, name.start-1, `/\`) {
+	if !isAnyAt(n.text, name.start-1, `/\`) || strings.Contains(strings.ToLower(name.text), "passw") {
 		return false
 	}
 	parent := before[strings.LastIndexAny(before, spaces+`"'=[{(,`)+1 : len(before)-1]
@@ -93,13 +98,16 @@ func (n *namer) after(name name) int {
 	return n.secret(name)
 }
 
+// beforeSign matches space, and how Markdown, HTML and an index close a name.
+var beforeSign = lazy("^(?:[]*`”]|&quot;)*(?:[ \t]|\\\\t)*")
+
 // secret hides a name's value, however the two are joined.
 func (n *namer) secret(name name) int {
 	closed := quoteEnd(n.text, name.end)
-	sign := skip(n.text, closed, blanks)
+	sign := closed + len(beforeSign().FindString(ahead(n.text, closed)))
 	switch {
-	case n.isParameter(name):
-		return n.word(sign + 1)
+	case n.isParameter(name), strings.HasPrefix(n.text[name.end:], "%3D"):
+		return n.word(name.end + 1)
 	case isAnyAt(n.text, sign, "=") || strings.HasPrefix(n.text[sign:], ":="):
 		return n.assigned(name, sign)
 	case n.isPathElement(name):
@@ -153,8 +161,11 @@ func (n *namer) unsigned(name name, closed int) int {
 	}
 	isSetting := name.text[0] == '-' || isVariable(name.text)
 	next := skip(n.text, closed, blanks)
+	if strings.HasPrefix(n.text[closed:], `\t`) {
+		next += len(`\t`)
+	}
 	switch {
-	case byteAt(n.text, name.start-1) == '<' && byteAt(n.text, name.end) != '/':
+	case isAnyAt(n.text, name.start-1, "<:") && opensTag().MatchString(behind(n.text, name.start)):
 		return n.element(name)
 	case byteAt(n.text, name.end) == '(' && strings.HasSuffix(name.text, "Credential"):
 		return n.value(name, name.end, atField)
@@ -171,6 +182,8 @@ func (n *namer) unsigned(name name, closed int) int {
 	}
 	return n.inSentence(name, next)
 }
+
+var opensTag = lazy(`<(?:\w+:)?$`)
 
 // element hides the text of an XML element.
 func (n *namer) element(name name) int {
@@ -198,17 +211,22 @@ func (n *namer) argument(name name, start int) int {
 	return n.value(name, start, atField)
 }
 
-// gluedFlag hides the password of -pPASSWORD.
+// gluedFlag hides the password of -pPASSWORD and of -uUSER:PASSWORD.
 func (n *namer) gluedFlag(name name) int {
-	value, ok := strings.CutPrefix(name.text, "-p")
-	isGlued := ok && value != strings.ToLower(value) || ok && strings.ContainsAny(value, "0123456789")
-	if !isGlued || n.forms == assignments || !isAnyAt(n.text, name.start-1, blanks+`"[`) {
+	if n.forms == assignments || !isAnyAt(n.text, name.start-1, blanks+`"[`) {
 		return name.end
 	}
-	return n.word(name.start + len("-p"))
+	if value, ok := strings.CutPrefix(name.text, "-p"); ok && !isIdentifier(value) {
+		return n.word(name.start + len("-p"))
+	}
+	if strings.HasPrefix(name.text, "-u") && byteAt(n.text, name.end) == ':' {
+		return n.word(name.end + 1)
+	}
+	return name.end
 }
 
-var linkingWords = lazy(`^(?:(?:is|was|of|to|set|value):? +)+`)
+// linkingWords match "is", "set to", "for user bob:" and the like.
+var linkingWords = lazy(`^(?:(?:for|of) (?:\S+ ){0,2}?\S+(?::| is| =) +)?(?:(?:is|was|to|set|value):? +)*`)
 
 // inSentence hides the word after a name, if a sentence would not go on with it.
 func (n *namer) inSentence(name name, start int) int {
@@ -242,7 +260,8 @@ func (n *namer) dump(name name) int {
 		return n.stringsIn(start)
 	}
 	opener := start + len(goType().FindString(ahead(n.text, start)))
-	if !isAnyAt(n.text, opener, "[{") {
+	isIndex := opener == name.end && byteAt(n.text, opener) == '['
+	if isIndex || !isAnyAt(n.text, opener, "[{") {
 		return name.end
 	}
 	end := groupEnd(n.text, opener)

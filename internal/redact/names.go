@@ -29,9 +29,10 @@ var stems = []string{
 // meaningOf judges a name, a flag or a word.
 func meaningOf(name string) meaning {
 	switch name {
-	case "-p", "-P", "-t", "-u", "-a", "-w", "--user", "--proxy-user":
+	case "-p", "-P", "-t", "-u", "-U", "-a", "-w", "--user", "--proxy-user":
 		return secret
-	case "Env", "Envs", "env", "Environment", "environment", "EnvVar", "Command", "Cmd", "Args", "Annotations":
+	case "Env", "Envs", "env", "Environment", "environment", "EnvVar", "KeyValue",
+		"Command", "Cmd", "Args", "Annotations":
 		return dump
 	}
 	if len(name) < len("pw") || isDigit(name[0]) && isDigit(name[len(name)-1]) {
@@ -60,7 +61,7 @@ func meaningOf(name string) meaning {
 func isTellingWord(word string) bool {
 	switch word {
 	case "pw", "psk", "auth", "cred", "creds", "sig", "signature", "sas", "dsn", "pat", "jwt", "otp", "pin", "salt",
-		"session", "sessionid", "bearer", "keys":
+		"session", "sessionid", "bearer", "keys", "hmac":
 		return true
 	case "bypass":
 		return false
@@ -100,6 +101,11 @@ func lastWord(name string) string {
 func isVariable(name string) bool {
 	return strings.Contains(name, "_") && name == strings.ToUpper(name)
 }
+
+// isIdentifier reports whether a word reads as a name: FLANNEL_SUBNET, EndpointPolicy or shop/web.
+func isIdentifier(word string) bool { return isVariable(word) || identifier().MatchString(word) }
+
+var identifier = lazy(`^(?:[A-Z]?[a-z]+[/.-]?)*$`)
 
 // isListOption knows the query parameters of Kubernetes' API. Any other may be a signature.
 func isListOption(name string) bool {

@@ -2,8 +2,8 @@
 //
 // It hides what follows a telling name, the user part of a URL, private keys,
 // and words that look like generated tokens. Where a secret's end is in doubt,
-// it hides too much. Lines keep their number, JSON stays valid, and the time
-// taken is linear in the text.
+// it hides too much. Lines keep their number, a JSON member keeps its quotes, and
+// the time taken is linear in the text.
 package redact
 
 import "strings"

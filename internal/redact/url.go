@@ -6,7 +6,13 @@ import "strings"
 func hideUserParts(text string) string {
 	text = hideAfterSchemes(text)
 	text = hideBeforeHosts(text)
-	return hideMisreadPorts(text)
+	if strings.Contains(text, " after host") {
+		text = misreadPort().ReplaceAllString(text, "${1}"+Mark+"${2}")
+	}
+	if strings.Contains(text, "%40") {
+		text = encodedURL().ReplaceAllString(text, "${1}"+Mark+"${2}")
+	}
+	return text
 }
 
 func hideAfterSchemes(text string) string {
@@ -40,12 +46,21 @@ func userPartEnd(text string, start, end int) int {
 	if at := lastHostSign(url); at >= 0 {
 		return start + at
 	}
-	if !strings.Contains(url[:until(url, 0, "/")], ":") || hostAndPort().MatchString(ahead(url, 0)) {
+	authority := url[:until(url, 0, "/")]
+	if !strings.Contains(authority, ":") {
 		return start
 	}
-	// What follows the colon is no port. The password holds a space or a quote, or the line was cut inside it.
 	rest := ahead(text, end)
-	if at := strings.IndexByte(rest[:lineEnd(rest, 0)], '@'); at >= 0 {
+	rest = rest[:lineEnd(rest, 0)]
+	if hostAndPort().MatchString(ahead(url, 0)) {
+		// A password that begins like a port may go on in the next word.
+		next := firstWord(rest, skip(rest, 0, " "))
+		if authority != url || !strings.HasPrefix(rest, " ") || lastHostSign(next) < 0 {
+			return start
+		}
+	}
+	// The password holds a space or a quote, or the line was cut inside it.
+	if at := strings.IndexByte(rest, '@'); at >= 0 {
 		return end + at
 	}
 	return start + len(strings.TrimRight(url, `\`))
@@ -83,12 +98,9 @@ func hideBeforeHosts(text string) string {
 	}
 }
 
-// misreadPort matches Go's complaint about a URL whose password holds a slash. It quotes the password's start.
-var misreadPort = lazy(`(invalid port \\*":)[^"\n]*?(\\*" after host)`)
-
-func hideMisreadPorts(text string) string {
-	if !strings.Contains(text, " after host") {
-		return text
-	}
-	return misreadPort().ReplaceAllString(text, "${1}"+Mark+"${2}")
-}
+var (
+	// misreadPort matches Go's complaint about a URL whose password holds a slash. It quotes the password's start.
+	misreadPort = lazy(`(invalid port \\*":)[^"\n]*?(\\*" after host)`)
+	// encodedURL matches a URL inside another's path or query.
+	encodedURL = lazy(`(%3[Aa]%2[Ff]%2[Ff])[^\s"\\]+(%40)`)
+)

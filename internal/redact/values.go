@@ -15,8 +15,9 @@ const (
 // value hides the value that begins at start.
 func (n *namer) value(name name, start int, ends ending) int {
 	first := firstWord(n.text, quoteEnd(n.text, start))
-	first = first[:until(first, 0, `"',`)]
-	if isSwitch(first) || name.meaning == doubtful && !strings.ContainsAny(first, "0123456789") {
+	first = first[:until(first, 0, `"',\`)]
+	isName := isIdentifier(first) || meaningOf(first) == secret
+	if isSwitch(first) || name.meaning == doubtful && isName {
 		return start
 	}
 	rest := start
@@ -97,9 +98,11 @@ func (n *namer) closesString(at int) bool {
 func (n *namer) member(name name, start int) int {
 	number := start + skip(ahead(n.text, start), 0, "0123456789")
 	isJSON := byteAt(n.text, name.end) == '"'
+	opener := start + len(goType().FindString(ahead(n.text, start)))
+	isGroup := isAnyAt(n.text, opener, "[{") && !strings.HasPrefix(n.text[start:], Mark)
 	switch {
-	case isAnyAt(n.text, start, "[{") && quoteEnd(n.text, name.end) > name.end && !strings.HasPrefix(n.text[start:], Mark):
-		return n.stringsIn(start)
+	case isGroup && name.meaning == secret && !strings.HasPrefix(n.text[start:], "map["):
+		return n.stringsIn(opener)
 	case isJSON && number > start && isAnyAt(n.text, skip(n.text, number, blanks), ",}\r\n"):
 		n.replace(start, number, `"`+Mark+`"`)
 		return number
