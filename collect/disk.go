@@ -64,7 +64,8 @@ func (m *machine) inUse(setting string) installer.Path {
 }
 
 func (m *machine) installerFiles() {
-	files := []installer.Path{installer.SubnetEnv, m.inUse(m.running.subnetFile), m.inUse(m.running.netConf), "k/net-conf.json"}
+	files := []installer.Path{installer.SubnetEnv, "k/net-conf.json"}
+	files = append(files, m.inUse(m.running.subnetFile), m.inUse(m.running.netConf))
 	for _, family := range installer.Families() {
 		l := family.Layout()
 		files = append(files, l.NetConf, l.SourceVIP, l.Request())
@@ -88,7 +89,8 @@ func (m *machine) cniFiles() {
 	var inUse installer.Path
 	if config != nil {
 		m.listPlugins(config.BinDirs)
-		if inUse, known = onDisk(config.ConfDir); !known {
+		inUse, known = onDisk(config.ConfDir)
+		if !known {
 			m.fail(config.ConfDir, errElsewhere)
 			return
 		}
@@ -106,7 +108,8 @@ func distinct(paths []installer.Path) []installer.Path {
 	slices.SortStableFunc(paths, func(a, b installer.Path) int {
 		return strings.Compare(strings.ToLower(string(a)), strings.ToLower(string(b)))
 	})
-	return slices.DeleteFunc(slices.CompactFunc(paths, installer.Path.Equal), func(p installer.Path) bool { return p == "" })
+	paths = slices.CompactFunc(paths, installer.Path.Equal)
+	return slices.DeleteFunc(paths, func(p installer.Path) bool { return p == "" })
 }
 
 // inBundle returns where a path of the node's disk goes.

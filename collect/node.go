@@ -2,6 +2,7 @@ package collect
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,9 +87,7 @@ func (c *collector) node(ctx context.Context, n Node) {
 	if n.Run != nil {
 		m.processes(ctx)
 	}
-	if m.Name = strings.Trim(strings.NewReplacer("/", "-", `\`, "-").Replace(m.Name), "."); m.Name == "" {
-		m.Name = "node"
-	}
+	m.Name = directoryName(m.Name)
 	if !m.isNode() {
 		m.fail("this machine", errors.New("it has no kubelet or CNI files, so it is not collected as a node"))
 		return
@@ -108,9 +107,18 @@ func (c *collector) node(ctx context.Context, n Node) {
 	}
 }
 
+// directoryName makes a node's name one element of a path.
+func directoryName(name string) string {
+	name = strings.NewReplacer("/", "-", `\`, "-").Replace(name)
+	return cmp.Or(strings.Trim(name, "."), "node")
+}
+
 // isNode keeps a workstation, which lacks every file, from looking like a broken node.
 func (m *machine) isNode() bool {
-	marks := []installer.Path{"var/lib/kubelet", "etc/cni/net.d", "run/flannel", "etc/kube-flannel", "k", "var/lib/rancher/rke2", "ProgramData/Kubernetes"}
+	marks := []installer.Path{
+		"var/lib/kubelet", "etc/cni/net.d", "run/flannel", "etc/kube-flannel", "k", "var/lib/rancher/rke2",
+		"ProgramData/Kubernetes",
+	}
 	return m.Disk == nil || len(m.running.lines) > 0 || slices.ContainsFunc(marks, m.exists)
 }
 

@@ -37,7 +37,8 @@ func (c *collector) collect(cmd *cobra.Command) (*collect.Bundle, error) {
 		opts.Node = collect.LocalNode()
 	}
 	bundle, err := collect.Collect(cmd.Context(), opts)
-	if bar.clear(); bundle != nil {
+	bar.clear()
+	if bundle != nil {
 		for _, f := range bundle.Failures() {
 			say(cmd.ErrOrStderr(), "not collected: %s: %s", f.What, f.Reason)
 		}
@@ -51,9 +52,10 @@ func newCollect() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "collect",
 		Short: "Gather this node's and the cluster's state into a bundle",
-		Long: "Collect reads this machine's HNS, files and logs, and the cluster's objects through kubectl, and prints the bundle's path.\n" +
-			"Run it as an administrator on the Windows node. It changes nothing, and takes no Secret, kubeconfig or token.\n" +
-			"The bundle does hold addresses and the names of nodes, pods and Services.",
+		Long: "Collect reads this machine's HNS, files and logs, and the cluster's objects through kubectl,\n" +
+			"and prints the bundle's path. Run it as an administrator on the Windows node. It changes nothing,\n" +
+			"and takes no Secret, kubeconfig or token. Of kubelet's and containerd's logs it takes only what bears\n" +
+			"on networking. The bundle does hold addresses and the names of nodes, pods and Services.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if out == "" {
@@ -63,12 +65,13 @@ func newCollect() *cobra.Command {
 				return fmt.Errorf("%s: %w", out, fs.ErrExist)
 			}
 			bundle, err := c.collect(cmd)
-			if err == nil {
-				err = bundle.Save(cmd.Context(), out)
+			if err != nil {
+				return err
 			}
-			if err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), out)
+			if err := bundle.Save(cmd.Context(), out); err != nil {
+				return err
 			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), out)
 			return err
 		},
 	}

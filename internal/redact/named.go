@@ -15,7 +15,7 @@ const (
 	anyForm
 )
 
-// namer hides the values of telling names. Its methods return the place at which to go on.
+// namer hides the values of telling names. Its methods return how far they have read.
 type namer struct {
 	editor
 	forms forms
@@ -34,7 +34,8 @@ func hideNamed(text string, forms forms) string {
 	n := &namer{editor: editor{text: text}, forms: forms, firstQuote: until(text, 0, `"`)}
 	for at := 0; at < len(text); {
 		start, end := nextName(text, at)
-		at = max(end, n.after(n.read(start, end)))
+		// A value whose end was guessed may have swallowed the next name, but not that name's value.
+		at = max(end, n.after(n.read(start, end))-reach/4)
 	}
 	return n.result()
 }

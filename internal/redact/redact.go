@@ -52,8 +52,11 @@ type editor struct {
 }
 
 func (e *editor) replace(start, end int, with string) {
-	start = max(start, e.done)
 	if start >= end {
+		return
+	}
+	if start < e.done { // it overlaps the last part, and lengthens it
+		e.done = max(e.done, end)
 		return
 	}
 	e.out.WriteString(e.text[e.done:start])

@@ -134,6 +134,18 @@ func TestHidesSecretsThatWereQuotedAgain(t *testing.T) {
 	}
 }
 
+func TestOneSecretNeverShieldsTheNext(t *testing.T) {
+	for firstName, first := range hidden {
+		for secondName, second := range hidden {
+			if !strings.Contains(second, "hunter2") || strings.Contains(first+second, "\n") {
+				continue
+			}
+			text := strings.ReplaceAll(unmarked(first), "hunter2", "other1") + " " + unmarked(second)
+			assert.NotContains(t, Text(text), "hunter2", "%s, then %s", firstName, secondName)
+		}
+	}
+}
+
 func TestKeepsWhatIsNoSecret(t *testing.T) {
 	for name, text := range map[string]string{
 		"kube-proxy's flags":  `kube-proxy.exe --source-vip=10.244.4.2 --network-name=flannel.4096 --kubeconfig=C:\k\config`,
