@@ -56,8 +56,10 @@ func isUnreachable(err error) bool {
 // queries follow "kubectl get". Each ConfigMap has its own, so that a denied one hides no other.
 var queries = []string{
 	"nodes", "pods -A", "services -A", "endpointslices -A", "servicecidrs",
-	"configmaps kubeadm-config -n kube-system --ignore-not-found", "configmaps kube-proxy -n kube-system --ignore-not-found",
-	"configmaps kube-flannel-cfg -n kube-system --ignore-not-found", "configmaps kube-flannel-cfg -n kube-flannel --ignore-not-found",
+	"configmaps kubeadm-config -n kube-system --ignore-not-found",
+	"configmaps kube-proxy -n kube-system --ignore-not-found",
+	"configmaps kube-flannel-cfg -n kube-system --ignore-not-found",
+	"configmaps kube-flannel-cfg -n kube-flannel --ignore-not-found",
 	"events -A --field-selector=reason=FailedCreatePodSandBox",
 }
 
@@ -89,17 +91,21 @@ func (c *collector) cluster(ctx context.Context, k Cluster) {
 		}
 		if objects == nil {
 			// The same error for the first two resources, such as a wrong context, is not about either.
-			if isUnreachable(err) || ctx.Err() != nil || i == 1 && err.Error() == previous {
+			failsAlike := i == 1 && err.Error() == previous
+			if failsAlike || isUnreachable(err) || ctx.Err() != nil {
 				return
 			}
 			previous = err.Error()
 			continue
 		}
 		if strings.HasPrefix(query, "configmaps") { // several calls fill one file
-			configs.Flannel, configs.Kubeadm = append(configs.Flannel, objects.Flannel...), append(configs.Kubeadm, objects.Kubeadm...)
-			configs.Proxy, objects = append(configs.Proxy, objects.Proxy...), configs
+			configs.Flannel = append(configs.Flannel, objects.Flannel...)
+			configs.Kubeadm = append(configs.Kubeadm, objects.Kubeadm...)
+			configs.Proxy = append(configs.Proxy, objects.Proxy...)
+			objects = configs
 		}
-		nodes, pods = append(nodes, objects.Nodes.Items...), append(pods, objects.Pods.Items...)
+		nodes = append(nodes, objects.Nodes.Items...)
+		pods = append(pods, objects.Pods.Items...)
 		for name, data := range bundle.ClusterFiles(objects) {
 			c.add(name, data, started)
 		}
@@ -107,19 +113,38 @@ func (c *collector) cluster(ctx context.Context, k Cluster) {
 	c.podLogs(ctx, k, nodes, pods)
 }
 
-// podLogs fetches flanneld's and kube-proxy's logs on Windows nodes, and one
-// Linux flanneld's, which alone shows the port that it really uses.
-func (c *collector) podLogs(ctx context.Context, k Cluster, nodes []*kube.Node, pods []*kube.Pod) {
-	wanted, haveLinux := map[string]source.OS{}, false
+// loggedNodes returns the nodes whose pods' logs are wanted: those of Windows,
+// and one of Linux, whose flanneld alone shows the port that it really uses.
+func loggedNodes(nodes []*kube.Node) map[string]source.OS {
+	wanted := map[string]source.OS{}
+	haveLinux := false
 	for _, n := range nodes {
-		if n.OS == source.Windows && len(wanted) < maxLoggedNodes || n.OS == source.Linux && n.Lease.Managed && !haveLinux {
-			wanted[n.Name], haveLinux = n.OS, haveLinux || n.OS == source.Linux
+		switch {
+		case n.OS == source.Windows && len(wanted) < maxLoggedNodes:
+			wanted[n.Name] = n.OS
+		case n.OS == source.Linux && n.Lease.Managed && !haveLinux:
+			wanted[n.Name] = n.OS
+			haveLinux = true
 		}
 	}
+	return wanted
+}
+
+// isNetworkPod reports whether a pod is flanneld's, or on Windows kube-proxy's.
+// Elsewhere than in their namespaces, such a name could be any workload's.
+func isNetworkPod(pod *kube.Pod, os source.OS) bool {
+	if pod.Namespace != "kube-system" && pod.Namespace != "kube-flannel" {
+		return false
+	}
+	isProxy := strings.HasPrefix(pod.Name, "kube-proxy") && os == source.Windows
+	return isProxy || strings.HasPrefix(pod.Name, "kube-flannel")
+}
+
+func (c *collector) podLogs(ctx context.Context, k Cluster, nodes []*kube.Node, pods []*kube.Pod) {
+	logged := loggedNodes(nodes)
 	for _, pod := range pods {
-		os := wanted[pod.Node]
-		isNetwork := strings.HasPrefix(pod.Name, "kube-flannel") && os != "" || strings.HasPrefix(pod.Name, "kube-proxy") && os == source.Windows
-		if !isNetwork || pod.Namespace != "kube-system" && pod.Namespace != "kube-flannel" || ctx.Err() != nil {
+		os, isLogged := logged[pod.Node]
+		if !isLogged || !isNetworkPod(pod, os) || ctx.Err() != nil {
 			continue
 		}
 		started := c.begin("log of %s", pod.Key())

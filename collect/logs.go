@@ -27,13 +27,13 @@ func (m *machine) programLogs() []programLogs {
 			"var/lib/rancher/rke2/agent/logs/flanneld.log",
 			"ProgramData/Kubernetes/logs/flanneld/flanneldsvc.log",
 			"k/flanneld*.log",
-			"var/log/pods/*_kube-flannel-*/*/*.log",
+			"var/log/pods/kube-flannel_kube-flannel-*/*/*.log", "var/log/pods/kube-system_kube-flannel-*/*/*.log",
 		}},
 		{excerpt: excerpt.Log, globs: []string{
 			"var/lib/rancher/rke2/agent/logs/kube-proxy.log",
 			"ProgramData/Kubernetes/logs/kube-proxy/*.INFO.*",
 			"k/kube-proxy*.log", "k/kubeproxy*.log", "k/kube-proxy.exe.*.INFO.*",
-			"var/log/pods/*_kube-proxy-*/*/*.log",
+			"var/log/pods/kube-system_kube-proxy-*/*/*.log",
 		}},
 		{excerpt: excerpt.SharedLog, globs: append([]string{
 			"var/log/kubelet/kubelet.err.log", "var/log/kubelet/kubelet.exe.*.INFO.*", // sig-windows-tools

@@ -95,6 +95,13 @@ func TestLogOfAnEarlierInstallationStaysOut(t *testing.T) {
 	assert.Empty(t, r.causes())
 }
 
+func TestWorkloadWithAProgramsNameStaysOut(t *testing.T) {
+	w := newWorld(hnstest.NewCluster())
+	w.write("var/log/pods/kube-system_kube-proxy-a_1/proxy/0.log", "Finding sourcevip\n")
+	w.write("var/log/pods/shop_kube-proxy-b_2/web/0.log", "swordfish\n")
+	assert.Equal(t, []string{"proxy-0.log"}, w.collect(t).logs())
+}
+
 func TestFailureThatEndedStaysEnded(t *testing.T) {
 	w := newWorld(hnstest.NewCluster())
 	w.write("k/kubelet.err.log", kubeletLog+"I0105 11:00:00.000000 88 kubelet.go:1] \"SyncLoop ADD\"\n")

@@ -2,6 +2,7 @@ package collect_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -110,6 +111,37 @@ func TestRedactionNeverBreaksACNIFile(t *testing.T) {
 			assert.Equal(t, c.taken, taken)
 			assert.NotContains(t, text, "hunter2")
 			assert.Empty(t, r.causes())
+		})
+	}
+}
+
+func TestSecretsInClusterObjectsStayOut(t *testing.T) {
+	configMap := func(name, key, text string) string {
+		return fmt.Sprintf(`{"kind": "ConfigMap", "apiVersion": "v1", "metadata": {"name": %q, "namespace": "kube-system",
+			"annotations": {"last-applied": "swordfish"}}, "data": {%q: %q, "other": "swordfish"}}`, name, key, text)
+	}
+	for name, c := range map[string]struct{ query, answer, file string }{
+		"a backend's key": {"-n kube-flannel", configMap("kube-flannel-cfg", "net-conf.json",
+			`{"Network": "10.244.0.0/16", "Note": "swordfish", "Backend": {"Type": "vxlan", "PSK": "swordfish"}}`), "configmaps"},
+		"a key in a broken file": {"-n kube-flannel", configMap("kube-flannel-cfg", "net-conf.json",
+			`{"Network": "10.244.0.0/16", "Backend": {"PSK": "swordfish"`), "configmaps"},
+		"kubeadm's other flags": {"get configmaps kubea", configMap("kubeadm-config", "ClusterConfiguration",
+			"apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\n"+
+				"controllerManager: {extraArgs: {cloud-login: swordfish}}\n"), "configmaps"},
+		"a Node's annotations": {"get nodes ", `{"kind": "List", "items": [{"kind": "Node", "metadata": {"name": "a",
+			"annotations": {"rke2.io/node-args": "[\"agent\",\"-t\",\"swordfish\"]", "rke2.io/node-env": "swordfish",
+			"flannel.alpha.coreos.com/backend-data": "{\"PSK\":\"swordfish\"}"}}}]}`, "nodes"},
+		"kube-proxy's environment": {"get pods ", `{"kind": "List", "items": [{"kind": "Pod",
+			"metadata": {"name": "kube-proxy-a", "namespace": "kube-system"}, "spec": {"containers": [{
+			"command": ["kube-proxy", "--master=swordfish"], "env": [{"name": "A", "value": "swordfish"}]}]}}]}`, "pods"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(hnstest.NewCluster())
+			w.outputs[c.query] = c.answer
+			r := w.collect(t)
+			assert.Empty(t, r.Failures())
+			require.Contains(t, r.files, "cluster/"+c.file+".json")
+			assert.NotContains(t, fmt.Sprint(r.files), "swordfish")
 		})
 	}
 }
