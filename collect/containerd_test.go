@@ -9,6 +9,7 @@ import (
 
 	"github.com/hnskit/hnskit/hnstest"
 	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/rules"
 )
 
 const (
@@ -91,6 +92,8 @@ func TestFindsContainerdsConfiguration(t *testing.T) {
 			r := w.collect(t)
 			assert.Empty(t, r.Failures())
 			assert.Contains(t, r.manifest.Directories, onNode+ownDir)
+			assert.Empty(t, r.causes())
+			assert.True(t, r.report.Ran(rules.CNIServiceRouteMissing), "the CNI file must be found")
 			for file := range c.files {
 				text, taken := r.files[onNode+file]
 				assert.Equal(t, file != c.unused, taken, file)
