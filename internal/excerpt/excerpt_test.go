@@ -14,7 +14,7 @@ import (
 const (
 	info    = "I0309 08:00:00.000100    3312 kubelet.go:100] "
 	failure = "E0309 08:00:00.000100    3312 kubelet.go:100] "
-	logrus  = `time="2026-03-09T08:00:00.1Z" `
+	stamp   = `time="2026-03-09T08:00:00.1Z" `
 	sandbox = `failed to setup network for sandbox: plugin type=flannel failed (add): no such luck`
 )
 
@@ -27,17 +27,19 @@ func shared(t *testing.T, lines ...string) string {
 
 func TestSharedLogKeeps(t *testing.T) {
 	for name, text := range map[string]string{
-		"a sandbox failure":      failure + `"Error syncing pod, skipping" err="` + sandbox + `" pod="shop/web"`,
-		"containerd's":           logrus + `level=error msg="RunPodSandbox for &PodSandboxMetadata{Name:web,} failed" error="` + sandbox + `"`,
-		"an unknown CNI error":   failure + `"Error adding pod to network" err="the plugin is on strike"`,
-		"a program that exits":   logrus + `Felix exited: exit status 129`,
-		"a fatal error":          logrus + `level=fatal msg="no way to go on"`,
-		"a start":                info + `"Kubelet version" kubeletVersion="v1.33.1"`,
-		"a success":              logrus + `level=info msg="RunPodSandbox for &PodSandboxMetadata{Name:web,} returns sandbox id \"9f2c\""`,
-		"a network flag":         info + `FLAG: --cluster-dns="[10.88.0.10]"`,
-		"a panic":                `panic: runtime error: index out of range`,
-		"a PowerShell 7 error":   "Get-Item: C:\\k\\start.ps1:5\nLine |\n   5 |  Get-Item C:\\k\\x\n     | Cannot find path",
-		"a wrapped script error": "cp : Access to the path\nis denied.\n" + scriptError,
+		"a sandbox failure":          failure + `"Error syncing pod, skipping" err="` + sandbox + `" pod="shop/web"`,
+		"containerd's":               stamp + `level=error msg="RunPodSandbox for &PodSandboxMetadata{Name:web,} failed" error="` + sandbox + `"`,
+		"an unknown CNI error":       failure + `"Error adding pod to network" err="the plugin is on strike"`,
+		"a program that exits":       stamp + `Felix exited: exit status 129`,
+		"a fatal error":              stamp + `level=fatal msg="no way to go on"`,
+		"a start":                    info + `"Kubelet version" kubeletVersion="v1.33.1"`,
+		"a success":                  stamp + `level=info msg="RunPodSandbox for &PodSandboxMetadata{Name:web,} returns sandbox id \"9f2c\""`,
+		"a network flag":             info + `FLAG: --cluster-dns="[10.88.0.10]"`,
+		"a panic":                    "panic: nil map\n\ngoroutine 1 [running]:\nmain.run({0x1, 0x2})\n\tC:/src/main.go:12 +0x1d",
+		"an HNS error":               failure + `"StartContainer failed" err="hcnModifyNamespace: no such luck"`,
+		"a script error that is cut": "Access is denied.\nAt C:\\k\\start.ps1:12 char:1\n+ cp a b",
+		"a PowerShell 7 error":       "Get-Item: C:\\k\\start.ps1:5\nLine |\n   5 |  Get-Item C:\\k\\x\n     | Cannot find path",
+		"a wrapped script error":     "cp : Access to the path\nis denied.\n" + scriptError,
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, text, shared(t, text)) })
 	}
@@ -55,11 +57,13 @@ func TestSharedLogDrops(t *testing.T) {
 		"a pod's name":             {text: failure + `"Failed" err="swordfish" pod="network/cni"`},
 		"chatter on networks":      {text: info + `"Pod network settings" value="swordfish"`},
 		"a probe's output":         {text: failure + `"Probe errored" err="network login swordfish refused"`},
-		"a command that was run":   {text: logrus + `level=error msg="ExecSync [net-test swordfish] failed: network is down"`},
+		"a command that was run":   {text: stamp + `level=error msg="ExecSync [net-test swordfish] failed: network is down"`},
 		"a container's spec":       {text: failure + `container &Container{Name:cni,Args:[swordfish],} start failed in pod a`},
 		"another flag":             {text: info + `FLAG: --node-labels="team=swordfish"`},
 		"a record's further lines": {text: info + "Pod spec:\n  network: swordfish\n  cni failed: swordfish"},
 		"output before an error":   {"swordfish\ncp : denied\n" + scriptError, "cp : denied"},
+		"output after an error":    {"cp : denied\n" + scriptError + "\n+ swordfish", "FullyQualifiedErrorId"},
+		"output after a panic":     {"panic: nil map\nlogin(swordfish)", "panic: nil map"},
 		"another field":            {failure + `"Failed" err="` + sandbox + `" output="swordfish"`, sandbox},
 		"a struct before an error": {failure + `"Failed" spec={Name:a Value:swordfish b=c} err="` + sandbox + `"`, sandbox},
 		"a dump after an error":    {failure + sandbox + ` for &Container{Image:swordfish}`, sandbox},
@@ -68,7 +72,7 @@ func TestSharedLogDrops(t *testing.T) {
 		"an environment":           {failure + sandbox + ` env: A=swordfish B=c`, sandbox},
 		"a command line":           {failure + sandbox + ` with command [app swordfish]`, sandbox},
 		"a long dump": {
-			logrus + `level=error msg="run &PodSandboxConfig{` + strings.Repeat("swordfish,", 2000) + `}" error="` + sandbox + `"`,
+			stamp + `level=error msg="run &PodSandboxConfig{` + strings.Repeat("swordfish,", 2000) + `}" error="` + sandbox + `"`,
 			sandbox,
 		},
 		"values on their own lines": {
@@ -77,16 +81,17 @@ func TestSharedLogDrops(t *testing.T) {
 		},
 		"a workload's own log": {text: info + "\"Probe failed\" output=<\n\t" + failure + "network swordfish\n >"},
 		"a JSON record's members": {
-			`{"ts":1773043200000,"msg":"Failed","err":"` + sandbox + `","cmd":["swordfish"],"output":"swordfish"}`,
-			`time="2026-03-09T08:00:00Z" level=error msg="Failed" err="` + sandbox + `"`,
+			`{"ts":1773043200000,"msg":"Failed","err":"` + sandbox + `","cmd":["swordfish"],"output":"swordfish",` +
+				`"pod":{"name":"web","namespace":"shop"}}`,
+			`time="2026-03-09T08:00:00Z" level=error msg="Failed" err="` + sandbox + `" pod="shop/web"`,
 		},
 		"a JSON record that is cut": {text: `{"ts":1773043200000,"msg":"network swordfish`},
 		"a launcher's other flags": {
-			logrus + `Running RKE2 kubelet [--node-labels=a=swordfish --cluster-dns=10.88.0.10 --b swordfish]`,
+			stamp + `Running RKE2 kubelet [--node-labels=a=swordfish --cluster-dns=10.88.0.10 --b swordfish]`,
 			`Running RKE2 kubelet [ --cluster-dns=10.88.0.10 ]`,
 		},
 		"a launcher's other variables": {
-			logrus + `level=info msg="Flanneld Envs: [NODE_NAME=w-07 A=swordfish] and args: [--iface=192.0.2.11]"`,
+			stamp + `level=info msg="Flanneld Envs: [NODE_NAME=w-07 A=swordfish] and args: [--iface=192.0.2.11]"`,
 			`[NODE_NAME=w-07 ] and args: [--iface=192.0.2.11]`,
 		},
 	} {
@@ -127,7 +132,7 @@ func TestReadErrorGivesNoExcerpt(t *testing.T) {
 
 func FuzzSharedLog(f *testing.F) {
 	f.Add(failure + "\"a\" err=<\n\tb\n > c=\"d\"\n" + scriptError)
-	f.Add(logrus + `level=error msg="cni Env:[a]" error="` + sandbox + `"`)
+	f.Add(stamp + `level=error msg="cni Env:[a]" error="` + sandbox + `"`)
 	f.Add(`{"ts":1,"msg":"Running RKE2 kubelet [--a=b]"}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		out, err := SharedLog(strings.NewReader(text))

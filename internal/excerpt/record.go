@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,8 +17,18 @@ import (
 type record struct {
 	header, message string
 	// level is klog's letter, or 0 if the entry gives none.
-	level byte
+	level  byte
+	format format
 }
+
+type format int
+
+const (
+	// other is the format of a CNI plugin, whose lines containerd copies into its log.
+	other format = iota
+	klog
+	logrus
+)
 
 // maxPrefix is how much a service's wrapper may put before a header.
 const maxPrefix = 64
@@ -36,11 +47,17 @@ func readRecord(line string) (record, bool) {
 		line = line[at:]
 		h, _ = logscan.ReadHeader(text[at:])
 	}
-	if h.Level != 0 {
-		return record{header: line[:h.Length], message: line[h.Length:], level: h.Level}, true
+	r := record{header: line[:h.Length], message: line[h.Length:], level: h.Level}
+	switch h.Level {
+	case line[0]:
+		r.format = klog
+	case 0:
+		r.format = logrus
+		r.header += `" `
+		r.message = strings.TrimPrefix(r.message, `" `)
+		r.level = logrusLevel(r.message)
 	}
-	message := strings.TrimPrefix(line[h.Length:], `" `)
-	return record{header: line[:h.Length] + `" `, message: message, level: logrusLevel(message)}, true
+	return r, true
 }
 
 func logrusLevel(message string) byte {
@@ -63,29 +80,42 @@ func readJSONRecord(line []byte) record {
 	if json.Unmarshal(line, &members) != nil {
 		return record{level: 'I'}
 	}
-	stamp, _ := members["time"].(string)
-	if ms, ok := members["ts"].(float64); ok {
-		stamp = time.UnixMilli(int64(ms)).UTC().Format(time.RFC3339)
-	}
-	level, ok := members["level"].(string)
-	if _, isVerbose := members["v"]; !ok && isVerbose { // klog gives only errors no verbosity
-		level = "info"
-	} else if !ok {
-		level = "error"
-	}
-	message := "level=" + level
+	header := fmt.Sprintf("time=%q ", jsonTime(members))
+	message := "level=" + jsonLevel(members)
+	delete(members, "level")
 	for _, name := range append([]string{"msg", "err"}, slices.Sorted(maps.Keys(members))...) {
 		switch value := members[name].(type) {
 		case string:
-			if name != "time" && name != "level" {
-				message += fmt.Sprintf(" %s=%q", name, value)
-			}
+			message += fmt.Sprintf(" %s=%q", name, value)
 		case float64:
 			message += fmt.Sprintf(" %s=%v", name, value)
+		case map[string]any:
+			if name == "pod" {
+				message += fmt.Sprintf(" pod=%q", fmt.Sprint(value["namespace"], "/", value["name"]))
+			}
 		}
 		delete(members, name)
 	}
-	return record{header: fmt.Sprintf("time=%q ", stamp), message: message, level: logrusLevel(message)}
+	return record{header: header, message: message, level: logrusLevel(message), format: logrus}
+}
+
+func jsonTime(members map[string]any) string {
+	if ms, ok := members["ts"].(float64); ok {
+		return time.UnixMilli(int64(ms)).UTC().Format(time.RFC3339)
+	}
+	stamp, _ := members["time"].(string)
+	return stamp
+}
+
+// jsonLevel knows that klog names no level, but gives all except errors a verbosity.
+func jsonLevel(members map[string]any) string {
+	if level, ok := members["level"].(string); ok {
+		return level
+	}
+	if _, ok := members["v"]; ok {
+		return "info"
+	}
+	return "error"
 }
 
 // isFatal also knows the last words of a Kubernetes program, which are only an error.
@@ -100,14 +130,12 @@ func (r record) isFailure() bool {
 	if r.level == 0 {
 		return failureWord().MatchString(r.message)
 	}
-	return r.level != 'I'
+	return r.level == 'W' || r.level == 'E' || r.level == 'F'
 }
-
-func (r record) isKlog() bool { return r.header != "" && !strings.HasPrefix(r.header, "time=") }
 
 // process returns the ID in klog's header, or "".
 func (r record) process() string {
-	if !r.isKlog() {
+	if r.format != klog {
 		return ""
 	}
 	_, rest, _ := strings.Cut(r.header[len("I0102 "):], " ")
@@ -117,8 +145,47 @@ func (r record) process() string {
 
 // standIn returns a line with the record's time and process, and nothing that it said.
 func (r record) standIn() string {
-	if r.isKlog() {
+	if r.format == klog {
 		return "I" + r.header[1:] + leftOut
 	}
 	return r.header + leftOut
+}
+
+// openRecord gathers a record that klog spreads over lines, from `key=<` to ` >`.
+type openRecord struct {
+	record
+	value []string
+	size  int
+}
+
+// take adds a line, and reports whether it belongs to the record.
+func (o *openRecord) take(line string) bool {
+	if !strings.HasSuffix(o.message, "=<") {
+		return false
+	}
+	if rest, ok := strings.CutPrefix(line, " >"); ok {
+		o.record = o.joined()
+		o.value = nil
+		if len(o.message) < maxRecord {
+			o.message += rest
+		}
+		return true
+	}
+	if !strings.HasPrefix(line, "\t") {
+		return false
+	}
+	o.size += len(line)
+	if o.size < maxRecord {
+		o.value = append(o.value, strings.TrimSpace(line))
+	}
+	return true
+}
+
+// joined returns the record on one line.
+func (o *openRecord) joined() record {
+	r := o.record
+	if start, ok := strings.CutSuffix(r.message, "=<"); ok {
+		r.message = start + "=" + strconv.Quote(strings.Join(o.value, " "))
+	}
+	return r
 }

@@ -3,7 +3,6 @@ package excerpt
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -23,8 +22,7 @@ type sifter struct {
 	open *openRecord
 	// dropped is the latest record since the last one that was kept.
 	dropped *record
-	// loose are the latest lines without a header. They may prove to be a PowerShell error.
-	loose []string
+	loose   looseLines
 }
 
 func newSifter(keep func(line string)) *sifter {
@@ -74,6 +72,9 @@ func (s *sifter) judge(r record) {
 		s.pass(r.header + message)
 		return
 	}
+	if r.format == other {
+		return
+	}
 	if s.dropped != nil && s.dropped.process() != r.process() {
 		s.markGap()
 	}
@@ -101,17 +102,20 @@ var milestones = []string{
 }
 
 var (
-	networkTerm = lazy(`(?i)\b(?:cni|hns|hcn|network(?:plugin|ing)?|(?:pod|create|createpod|runpod)?sandbox|` +
-		`flanneld?|kube-proxy|calico(?:-node)?|felix|confd|vxlan|(?:pod)?cidr|node ?ip|kubelet exited)\b`)
+	// hnsCall is in the errors that come from HNS itself.
+	hnsCall     = lazy(`hnsCall|hcn[A-Z]|HostCompute(?:Network|Endpoint|Namespace)`)
+	networkTerm = lazy(`(?i)\b(?:cni|hns|network(?:plugin|ing)?|(?:pod|create|createpod|runpod)?sandbox|flanneld?|` +
+		`kube-proxy|calico|felix|confd|vxlan|vm?switch|ovs|ipam|(?:pod)?cidr|node ?ip|kubelet exited)\b`)
 	// workloadTerm marks the errors that quote what a workload runs or prints, whatever else they mention.
-	workloadTerm = lazy(`(?i)probe|\bexec(?:sync)?\b|\bhook|poststart|prestop|\bimage|pullimage|volume|` +
-		`(?:start|create) ?container|start failed in pod`)
+	workloadTerm = lazy(`(?i)\bprobe|execsync|\bexec (?:cmd|for|in|process)|\bhook|poststart|prestop|` +
+		`pull(?:ing)? ?(?:and unpack )?image|mountvolume|(?:start|create)container|start failed in pod`)
 )
 
 // sift returns what may be kept of a record's message.
 func (s *sifter) sift(r record) (message string, ok bool) {
 	isMilestone := slices.ContainsFunc(milestones, func(text string) bool { return strings.Contains(r.message, text) })
-	isWanted := isMilestone || r.isFatal() || s.rank(r.message) > 0
+	isPluginError := r.format == other && r.isFailure()
+	isWanted := isMilestone || isPluginError || r.isFatal() || s.rank(r.message) > 0
 	if !isWanted && !r.isFailure() {
 		return "", false
 	}
@@ -123,118 +127,17 @@ func (s *sifter) sift(r record) (message string, ok bool) {
 }
 
 func isAboutNetwork(fields []field) bool {
-	found := false
+	text := ""
 	for _, f := range fields {
-		if !f.isSentence() { // a pod may be called anything
-			continue
+		if f.isSentence() { // a pod may be called anything
+			text += f.value + " "
 		}
-		if workloadTerm().MatchString(f.value) {
-			return false
-		}
-		found = found || networkTerm().MatchString(f.value)
 	}
-	return found
+	if hnsCall().MatchString(text) {
+		return true
+	}
+	return networkTerm().MatchString(text) && !workloadTerm().MatchString(text)
 }
 
 // rank is above 0 for a message that rules read, and greater for one that tells them more.
 func (s *sifter) rank(message string) int { return s.logs.Rank([]byte(message)) }
-
-// maxErrorLines is more than a PowerShell error has, even when it is wrapped.
-const maxErrorLines = 20
-
-var (
-	// errorPlace is the line that says where a statement failed, in any language.
-	errorPlace = lazy(`(?:\.psm?1|^\S+ \S+): ?\d+ \S+: ?\d+\s*$`)
-	// errorSource begins the message of a cmdlet's error.
-	errorSource = lazy(`^\S+ : `)
-	// conciseError is a line of PowerShell 7's form.
-	conciseError = lazy(`^(?:\S+: .*\.psm?1:\d+\s*$|Line \|\s*$|\s+\d* \| )`)
-)
-
-func (s *sifter) addLoose(line string) {
-	if len(s.loose) == maxErrorLines {
-		s.judgeLoose(s.loose[0])
-		s.loose = s.loose[1:]
-	}
-	s.loose = append(s.loose, line)
-	if !strings.Contains(line, "+ FullyQualifiedErrorId") {
-		return
-	}
-	first := errorStart(s.loose)
-	errorLines := s.loose[first:]
-	s.loose = s.loose[:first]
-	s.endLoose()
-	for _, line := range errorLines {
-		s.pass(s.withoutDump(line))
-	}
-}
-
-// errorStart returns where the PowerShell error begins that the lines end in.
-func errorStart(lines []string) int {
-	const messageLines = 4
-	place := slices.IndexFunc(lines, func(line string) bool {
-		return errorPlace().MatchString(line) || strings.Contains(line, "+ CategoryInfo")
-	})
-	if place < 0 {
-		return len(lines) - 1
-	}
-	for i := place - 1; i >= max(place-messageLines, 0); i-- {
-		if errorSource().MatchString(lines[i]) {
-			return i
-		}
-	}
-	return max(place-1, 0)
-}
-
-func (s *sifter) endLoose() {
-	for _, line := range s.loose {
-		s.judgeLoose(line)
-	}
-	s.loose = nil
-}
-
-// judgeLoose keeps a line without a header only if it is known: it may be part of any record.
-func (s *sifter) judgeLoose(line string) {
-	if s.rank(line) > 0 || strings.HasPrefix(line, "panic: ") || conciseError().MatchString(line) {
-		s.pass(joinFields(s.trim(splitFields(line))))
-	}
-}
-
-// openRecord gathers a record that klog spreads over lines, from `key=<` to ` >`.
-type openRecord struct {
-	record
-	value []string
-	size  int
-}
-
-// take adds a line, and reports whether it belongs to the record.
-func (o *openRecord) take(line string) bool {
-	if !strings.HasSuffix(o.message, "=<") {
-		return false
-	}
-	if rest, ok := strings.CutPrefix(line, " >"); ok {
-		o.record = o.joined()
-		o.value = nil
-		if len(o.message) < maxRecord {
-			o.message += rest
-		}
-		return true
-	}
-	if !strings.HasPrefix(line, "\t") {
-		return false
-	}
-	o.size += len(line)
-	if o.size < maxRecord {
-		o.value = append(o.value, strings.TrimSpace(line))
-	}
-	return true
-}
-
-// joined returns the record on one line.
-func (o *openRecord) joined() record {
-	r := o.record
-	if start, ok := strings.CutSuffix(r.message, "=<"); ok {
-		r.message = start + "=" + strconv.Quote(strings.Join(o.value, " "))
-	}
-	return r
-}
