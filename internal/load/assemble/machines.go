@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"path"
 	"slices"
@@ -57,7 +58,9 @@ type matcher struct {
 	machines  []*machine
 	byName    map[string]*machine
 	byAddress map[netip.Addr]*machine
-	byNetwork map[hnsmodel.ID]*machine
+	// byObject has the IDs of networks; and of endpoints and load balancers, if some part can be known by nothing else.
+	byObject     map[hnsmodel.ID]*machine
+	needsObjects bool
 	// below holds some of the machines that have a file in or under each folder.
 	below map[string][]*machine
 	// unplaced holds each folder's machine for the files that could be any of several's.
@@ -69,7 +72,7 @@ func (a *assembler) match(parts []*machine, cluster []*item) []*machine {
 	m := &matcher{
 		byName:    map[string]*machine{},
 		byAddress: map[netip.Addr]*machine{},
-		byNetwork: map[hnsmodel.ID]*machine{},
+		byObject:  map[hnsmodel.ID]*machine{},
 		below:     map[string][]*machine{},
 		unplaced:  map[string]*machine{},
 	}
@@ -110,6 +113,10 @@ func (m *matcher) complete(a *assembler, part *machine) {
 			part.absorb(&id)
 		}
 		part.name = strings.ToLower(part.label)
+	}
+	hasBalancers := slices.ContainsFunc(part.items, func(it *item) bool { return len(it.Node.HNS.LoadBalancers.Items) > 0 })
+	if hasBalancers && part.label == "" && len(part.networks) == 0 {
+		m.needsObjects = true
 	}
 	var object *kube.Node
 	switch {
@@ -157,14 +164,33 @@ func (m *matcher) find(part *machine) *machine {
 		return m.byName[strings.ToLower(part.label)]
 	}
 	linked := []*machine{m.byName[part.name], m.byAddress[part.address]}
-	for network := range part.networks {
-		linked = append(linked, m.byNetwork[network])
+	for _, id := range m.objectsOf(part) {
+		if other := m.byObject[id]; other != nil && other != linked[len(linked)-1] {
+			linked = append(linked, other)
+		}
 	}
 	linked = slices.DeleteFunc(linked, func(other *machine) bool { return other == nil || other.isSetApartFrom(part) })
 	if len(linked) > 0 {
 		return slices.MinFunc(linked, func(a, b *machine) int { return a.number - b.number })
 	}
 	return m.nearest(part)
+}
+
+// objectsOf returns the IDs that tie a part to others of its machine.
+func (m *matcher) objectsOf(part *machine) []hnsmodel.ID {
+	ids := slices.Collect(maps.Keys(part.networks))
+	if !m.needsObjects {
+		return ids
+	}
+	for _, it := range part.items {
+		for _, e := range it.Node.HNS.Endpoints.Items {
+			ids = append(ids, e.ID)
+		}
+		for _, lb := range it.Node.HNS.LoadBalancers.Items {
+			ids = append(ids, lb.ID, firstOf(lb.Backends))
+		}
+	}
+	return ids
 }
 
 // isSetApartFrom reports whether the part cannot be this machine's. A file that shows two machines has said so itself.
@@ -257,8 +283,8 @@ func (m *matcher) join(part, whole *machine) {
 
 	claim(m.byName, whole.name, whole)
 	claim(m.byAddress, part.address, whole)
-	for network := range part.networks {
-		claim(m.byNetwork, network, whole)
+	for _, id := range m.objectsOf(part) {
+		claim(m.byObject, id, whole)
 	}
 	for _, folder := range file.Folders {
 		if len(m.below[folder]) < maxCandidates && !slices.Contains(m.below[folder], whole) {

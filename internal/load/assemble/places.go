@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hnskit/hnskit/cniconf"
 	"github.com/hnskit/hnskit/installer"
 )
 
@@ -50,6 +51,7 @@ func (it *item) diskPlace() (place installer.Path, isFile bool) {
 // namedPlaces returns, in lower case, the paths that the machine's flags, configuration and installer name.
 func (m *machine) namedPlaces() map[installer.Path]bool {
 	var places, cniFiles []installer.Path
+	var readByPlugin, writtenByFlanneld installer.Path // subnet.env
 	var family installer.Family
 	for _, it := range m.items {
 		n := it.Node
@@ -57,20 +59,33 @@ func (m *machine) namedPlaces() map[installer.Path]bool {
 			continue
 		}
 		family = cmp.Or(family, n.Family)
-		places = append(places, n.Flanneld.NetConfPath, n.Flanneld.SubnetFile, installer.ParsePath(n.Proxy.Flags["config"].Value))
+		places = append(places, n.Flanneld.NetConfPath, installer.ParsePath(n.Proxy.Flags["config"].Value))
 		if n.Containerd != nil {
 			places = append(places, installer.ParsePath(n.Containerd.ConfDir))
 		}
 		if len(n.CNIDirs) > 0 {
 			cniFiles = append(cniFiles, it.file.Disk)
+			readByPlugin = cmp.Or(subnetFileOf(n.CNIDirs[0].Content), readByPlugin)
 		}
+		writtenByFlanneld = cmp.Or(n.Flanneld.SubnetFile, writtenByFlanneld)
 	}
+	places = append(places, cmp.Or(readByPlugin, writtenByFlanneld))
 	layout := cmp.Or(family, installer.Detect(cniFiles...)).Layout()
 	set := map[installer.Path]bool{}
 	for _, place := range append(places, layout.SourceVIP, layout.Request()) {
 		set[lowerPath(place)] = true
 	}
 	return set
+}
+
+// subnetFileOf returns where the directory's first flannel file has the plugin read subnet.env, or "" if it has none.
+func subnetFileOf(dir *cniconf.Dir) installer.Path {
+	for _, f := range dir.Candidates() {
+		if f.Effective(nil).Flannel {
+			return cmp.Or(installer.ParsePath(f.Plugins[0].SubnetFile()), installer.SubnetEnv)
+		}
+	}
+	return ""
 }
 
 // otherUsualPlaces are read on some nodes, and are in no family's layout.
