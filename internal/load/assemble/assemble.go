@@ -59,7 +59,7 @@ func State(tree *walk.Tree, documents map[string]*read.Document) (*state.State, 
 	}
 	slices.SortStableFunc(items, byWeight)
 	items, late := a.newestOfDated(items)
-	items = a.withoutBackups(items)
+	items = a.withoutAddedLists(a.withoutBackups(items))
 
 	var states []*state.State
 	for _, c := range append(a.split(items), late...) {

@@ -55,7 +55,7 @@ func growLimbs(items []*item, branches map[string]*branch) []*limb {
 	limbs := map[*branch]*limb{}
 	for _, it := range items {
 		at := root
-		for _, above := range append(slices.Clip(it.file.Folders), it.file.Path) {
+		for _, above := range it.paths() {
 			b := branches[above]
 			if b == nil {
 				continue

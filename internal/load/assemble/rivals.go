@@ -9,9 +9,6 @@ import (
 	"github.com/hnskit/hnskit/internal/load/walk"
 )
 
-// maxWitnesses is how many items that differ from each other every further holder of their slot is compared with.
-const maxWitnesses = 8
-
 // branch is a folder or a file that disagrees with another, and so is a capture of its own.
 type branch struct {
 	path, name string
@@ -82,33 +79,53 @@ func (r *rivals) count(it *item, bit slotSet) {
 	}
 }
 
+// compare separates the holders of a slot that disagree. They come weightiest first.
 func (r *rivals) compare(s *slot, holders []*holder) {
-	slices.SortStableFunc(holders, func(a, b *holder) int { return b.size - a.size })
-	var witnesses []*holder
-	for _, h := range holders {
-		agreesWithOne := false
-		for _, w := range witnesses {
-			switch {
-			case !areRivals(s, w, h):
-			case w.disagreesWith(s, h):
+	for _, w := range witnessesOf(holders) {
+		for _, h := range holders {
+			isApart := r.aloneIn(w.item) != r.aloneIn(h.item)
+			if !isApart && areRivals(s, w, h) && w.disagreesWith(s, h) {
 				r.separate(w.item, h.item, s.name)
-			default:
-				agreesWithOne = true
 			}
-		}
-		if !agreesWithOne && len(witnesses) < maxWitnesses {
-			witnesses = append(witnesses, h)
 		}
 	}
 }
+
+// witnessesOf returns the holders that all are compared with: the weightiest that
+// differ from each other, and the longest. Comparing every pair would take too long.
+func witnessesOf(holders []*holder) (witnesses []*holder) {
+	const maxWitnesses = 8
+	if len(holders) < 2 {
+		return nil
+	}
+	longest := slices.MaxFunc(holders, func(a, b *holder) int { return a.size - b.size })
+	for _, h := range holders {
+		isCopy := slices.ContainsFunc(witnesses, func(w *holder) bool { return w.digest == h.digest && w.standing == h.standing })
+		if !isCopy && (len(witnesses) < maxWitnesses || h == longest) {
+			witnesses = append(witnesses, h)
+		}
+	}
+	return witnesses
+}
+
+// aloneIn returns the innermost branch around the item that stands alone, or nil.
+func (r *rivals) aloneIn(it *item) *branch {
+	for _, above := range slices.Backward(it.paths()) {
+		if b := r.branches[above]; b != nil && b.alone {
+			return b
+		}
+	}
+	return nil
+}
+
+// paths returns those at which a branch around the item could begin, outermost first.
+func (it *item) paths() []string { return append(slices.Clip(it.file.Folders), it.file.Path) }
 
 // areRivals reports whether nothing but their content could choose between two holders of a slot.
 func areRivals(s *slot, a, b *holder) bool {
 	f, g := a.file, b.file
 	switch {
 	case f == g, min(a.standing, live) != min(b.standing, live):
-		return false
-	case a.isList && f.Bundle == g.Bundle && f.Listed != g.Listed:
 		return false
 	case !s.isLog:
 		return true
@@ -142,7 +159,7 @@ func (r *rivals) separate(a, b *item, about string) {
 	if a.depthBelow(around) > b.depthBelow(around) {
 		a, b = b, a
 	}
-	pathA, pathB := a.branchAt(shared), b.branchAt(shared)
+	pathA, pathB := a.paths()[shared], b.paths()[shared]
 	switch depthA, depthB := a.depthBelow(around), b.depthBelow(around); {
 	case depthA < depthB && r.isStray(a, around, pathB):
 		r.mark(a, pathA, b, about).alone = true
@@ -173,14 +190,6 @@ func (it *item) depthBelow(folder string) int {
 		return inNodeSubfolder
 	}
 	return inSubfolder
-}
-
-// branchAt returns the path of the item's folder at that depth, or of its file if it lies no deeper.
-func (it *item) branchAt(depth int) string {
-	if depth < len(it.file.Folders) {
-		return it.file.Folders[depth]
-	}
-	return it.file.Path
 }
 
 // isStray reports whether a folder's own files show far less of the item's subject than its subfolder does.

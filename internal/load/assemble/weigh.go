@@ -57,6 +57,32 @@ func (a *assembler) withoutBackups(items []*item) []*item {
 	})
 }
 
+// withoutAddedLists sets aside a list that someone put into a bundle whose manifest names one of that
+// kind. A collector takes whole lists, so the other is a part of it, or is of another time.
+func (a *assembler) withoutAddedLists(items []*item) []*item {
+	type inBundle struct {
+		bundle string
+		slotKey
+	}
+	collected := map[inBundle]*item{}
+	for _, it := range items {
+		for key, h := range it.holdings() {
+			if it.file.Listed && h.isList && h.whole {
+				collected[inBundle{it.file.Bundle, key}] = it
+			}
+		}
+	}
+	return slices.DeleteFunc(items, func(it *item) bool {
+		for key := range it.holdings() {
+			if whole := collected[inBundle{it.file.Bundle, key}]; whole != nil && !it.file.Listed {
+				a.notice(state.SetAside, it.start(), "the bundle's own %s has all the %s", whole.file.Name, key.slot.name)
+				return true
+			}
+		}
+		return false
+	})
+}
+
 // isOfAnyMachine reports whether the item could be about any of the machines.
 func (it *item) isOfAnyMachine() bool {
 	return it.machine != nil && it.machine.isAnonymous() && it.machine.os != source.Linux
@@ -64,7 +90,7 @@ func (it *item) isOfAnyMachine() bool {
 
 // liveEvidence is what the items that are not copies or notes show of one subject.
 type liveEvidence struct {
-	// whole has an item that holds all of each slot: if possible one that a manifest lists, or a log with its start.
+	// whole has an item that holds all of each slot: of logs, if possible one that shows its start.
 	whole map[slotKey]*item
 	// copies has the same for copies, which outrank only notes.
 	copies map[slotKey]*item
@@ -114,7 +140,7 @@ func (e *liveEvidence) add(it *item) {
 		case !h.whole:
 		case it.standing == copied:
 			e.copies[key] = it
-		case known == nil, key.slot.isLog && it.Started, !key.slot.isLog && !known.file.Listed:
+		case known == nil, !known.Started:
 			e.whole[key] = it
 		}
 	}
@@ -149,9 +175,9 @@ func (a *assembler) inEffect(items []*item) (kept []*item) {
 
 // weigh returns what counts of an item, or nil.
 func (a *assembler) weigh(it *item, e *liveEvidence) *item {
-	for key, h := range it.holdings() {
+	for key := range it.holdings() {
 		key.machine = nil
-		if better := e.outranking(it, key, h); better != nil {
+		if better := e.outranking(it, key); better != nil {
 			a.notice(state.SetAside, it.start(), "%s is nearer to the %s in effect", better.start().File, key.slot.name)
 			return nil
 		}
@@ -176,7 +202,7 @@ func (a *assembler) weigh(it *item, e *liveEvidence) *item {
 }
 
 // outranking returns an item that fills the slot in place of this one, or nil.
-func (e *liveEvidence) outranking(it *item, key slotKey, h holding) *item {
+func (e *liveEvidence) outranking(it *item, key slotKey) *item {
 	better := e.whole[key]
 	switch {
 	case it.standing == noted && better == nil:
@@ -187,8 +213,6 @@ func (e *liveEvidence) outranking(it *item, key slotKey, h holding) *item {
 		return nil // an excerpt of the log does not show the flags
 	case it.standing < live:
 		return better
-	case h.isList && better.file.Listed && !it.file.Listed && better.file.Bundle == it.file.Bundle:
-		return better // the collector takes whole lists, so what someone added is a part or of another time
 	}
 	return nil
 }
