@@ -42,6 +42,7 @@ type HNS struct {
 	mu        sync.Mutex
 	version   hnsmodel.Version
 	serial    int
+	host      [4]byte // ends each ID, so that two nodes share none
 	networks  map[hnsmodel.ID]stored[hnsmodel.Network]
 	endpoints map[hnsmodel.ID]stored[hnsmodel.Endpoint]
 	balancers map[hnsmodel.ID]stored[hnsmodel.LoadBalancer]
@@ -173,11 +174,18 @@ func (h *HNS) Namespaces(ctx context.Context) ([]*hnsmodel.Namespace, error) {
 	return call(ctx, h, List, func() ([]*hnsmodel.Namespace, error) { return nil, nil })
 }
 
+func (h *HNS) setHost(addr netip.Addr) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	whole := addr.As16()
+	h.host = [4]byte(whole[12:])
+}
+
 // newID returns an ID that no object has, also after a snapshot's objects were taken over.
 func (h *HNS) newID() hnsmodel.ID {
 	for {
 		h.serial++
-		id := hnsmodel.ID(fmt.Sprintf("%08x-0000-4000-8000-00000000f00d", h.serial))
+		id := hnsmodel.ID(fmt.Sprintf("%08x-0000-4000-8000-0000%x", h.serial, h.host))
 		if h.networks[id].object == nil && h.endpoints[id].object == nil && h.balancers[id].object == nil {
 			return id
 		}

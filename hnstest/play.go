@@ -30,6 +30,7 @@ type Flanneld struct {
 // network. As flanneld does, it keeps a network of the same name, type and subnet,
 // whatever its VSID, and replaces any other of that name. It fails where flanneld exits.
 func (h *HNS) StartFlanneld(ctx context.Context, f Flanneld) (*hnsmodel.Network, error) {
+	h.setHost(f.Address)
 	s, lease := f.NetConf.Effective(source.Windows), f.Lease.Masked()
 	if err := f.NetConf.Validate(source.Windows); err != nil {
 		return nil, err

@@ -120,7 +120,10 @@ func (it *item) isDirectory() bool {
 }
 
 // usualNames are those of files that hold a whole list, apart from the names that have a role.
-var usualNames = []string{"nodes", "pods", "services", "endpointslices", "servicecidrs", "configmaps", "ip", "routes"}
+var usualNames = []string{
+	"nodes", "pods", "services", "endpointslices", "servicecidrs", "configmaps",
+	"networks", "endpoints", "loadbalancers", "policylists", "namespaces", "ip", "routes",
+}
 
 // hasUsualName reports whether the item's file is called what a collector would call it.
 func (it *item) hasUsualName() bool {

@@ -241,7 +241,7 @@ func (m *matcher) couldJoin(part, other *machine, inOneFolder bool) bool {
 }
 
 func agrees(part, other *machine) bool {
-	return other.fits(&part.identity) || same(other.anyName(), part.anyName())
+	return other.fits(&part.identity) || same(other.subnet, part.subnet) || same(other.anyName(), part.anyName())
 }
 
 // choose returns the one candidate that is likelier than the others, or nil.
