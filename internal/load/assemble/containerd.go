@@ -77,8 +77,8 @@ func (a *assembler) withImports(main *walk.File, files *runtimeFiles, imported m
 	for queue := []*walk.File{main}; len(queue) > 0; queue = queue[1:] {
 		for _, pattern := range files.configs[queue[0]].ImportPatterns(pathOnNode(queue[0])) {
 			matches := files.matching(pattern)
-			// A bundle holds whatever a pattern matched on the node.
-			if len(matches) == 0 && !(main.Listed && strings.Contains(pattern, "*")) {
+			matchedNothingOnNode := main.Listed && strings.Contains(pattern, "*") // else the bundle would have it
+			if len(matches) == 0 && !matchedNothingOnNode {
 				missing = pattern
 			}
 			for _, f := range matches {

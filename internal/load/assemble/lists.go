@@ -55,12 +55,34 @@ func (k *listKind[T]) indexOf(objects []T) index {
 	return ix
 }
 
-func (k *listKind[T]) find(ix index, object T) (at int, found bool) {
-	id, other := k.keys(object)
-	if at, found = ix[id]; !found {
-		at, found = ix[other]
+// notFound is the place of an object that an index lacks.
+const notFound = -1
+
+// find returns the place of each object in the indexed list. The second key counts only
+// for a place that no object has by its ID, since one list may repeat an address.
+func (k *listKind[T]) find(ix index, objects []T) []int {
+	places, taken := make([]int, len(objects)), map[int]bool{}
+	for i, object := range objects {
+		id, _ := k.keys(object)
+		places[i] = ix.place(id)
+		taken[places[i]] = true
 	}
-	return at, found
+	for i, object := range objects {
+		if places[i] != notFound {
+			continue
+		}
+		if _, other := k.keys(object); !taken[ix.place(other)] {
+			places[i] = ix.place(other)
+		}
+	}
+	return places
+}
+
+func (ix index) place(key string) int {
+	if at, found := ix[key]; found {
+		return at
+	}
+	return notFound
 }
 
 func (k *listKind[T]) partial(object T) bool { return k.isPartial != nil && k.isPartial(object) }
@@ -90,16 +112,13 @@ func (k *listKind[T]) unite(items []*item) source.List[T] {
 	ix := k.indexOf(united.Items)
 	for _, list := range lists[1:] {
 		mayAdd := k.mayAdd(first, list, ix)
-		before := len(united.Items)
-		for _, object := range list.Items {
-			if at, found := k.find(ix, object); found {
-				united.Items[at] = k.better(united.Items[at], object)
+		for i, at := range k.find(ix, list.Items) {
+			if at != notFound {
+				united.Items[at] = k.better(united.Items[at], list.Items[i])
 			} else if mayAdd {
-				united.Items = append(united.Items, object)
+				k.addTo(ix, list.Items[i], len(united.Items))
+				united.Items = append(united.Items, list.Items[i])
 			}
-		}
-		for at := before; at < len(united.Items); at++ { // only now, since one list may repeat an address
-			k.addTo(ix, united.Items[at], at)
 		}
 	}
 	return united
@@ -142,8 +161,8 @@ func (k *listKind[T]) mayAdd(fullest, list listing[T], ix index) bool {
 }
 
 func (k *listKind[T]) countShared(ix index, objects []T) (shared int) {
-	for _, object := range objects {
-		if _, found := k.find(ix, object); found {
+	for _, at := range k.find(ix, objects) {
+		if at != notFound {
 			shared++
 		}
 	}
@@ -180,13 +199,12 @@ func (k *listKind[T]) slot() slot {
 func (k *listKind[T]) disagree(a, b *item, ix index) bool {
 	first, second := k.in(&a.Block), k.in(&b.Block)
 	shared := 0
-	for _, object := range second.Items {
-		at, found := k.find(ix, object)
-		if !found {
+	for i, at := range k.find(ix, second.Items) {
+		if at == notFound {
 			continue
 		}
 		shared++
-		if k.contradict != nil && k.contradict(first.Items[at], object) {
+		if k.contradict != nil && k.contradict(first.Items[at], second.Items[i]) {
 			return true
 		}
 	}
