@@ -362,9 +362,9 @@ func (d *decoder) otherMember(o *object, key []byte) {
 }
 
 func (d *decoder) portMapping(o *object) {
-	port := d.policy(o).port
+	p := d.policy(o)
 	if !d.r.Broken() {
-		o.balancer.Ports = append(o.balancer.Ports, port)
+		o.balancer.Ports = append(o.balancer.Ports, p.portMapping())
 	}
 }
 

@@ -22,6 +22,7 @@ type policy struct {
 	exceptions   []netip.Prefix
 	destinations []netip.Addr
 	port         PortMapping
+	protocol     string // parsed only for a port, as ACLs are many and have other values
 	hidden       bool
 	isWrapper    bool // it is PowerShell's wrapper around the list
 	hasOthers    bool // it has members beyond those of a NAT, route or provider policy
@@ -85,6 +86,8 @@ func (d *decoder) policyMembers(o *object, p *policy) {
 					p.exceptions = append(p.exceptions, prefix)
 				}
 			})
+		case "protocol":
+			p.protocol = d.r.Shared()
 		case "destinations":
 			whole = d.addrs(&p.destinations)
 		default:
@@ -110,8 +113,6 @@ func (d *decoder) portMember(o *object, port *PortMapping, key []byte) {
 		}
 	}
 	switch string(key) {
-	case "protocol":
-		port.Protocol, _ = ParseProtocol(d.r.Shared()) // an ACL's 256, for "any", is not needed
 	case "externalport":
 		port.ExternalPort = d.r.Port()
 	case "internalport":
@@ -154,10 +155,16 @@ func (o *object) apply(p *policy) class {
 		return vsidClass
 	case p.is("ELB"):
 		o.kinds |= isLoadBalancer
-		o.balancer.Ports = append(o.balancer.Ports, p.port)
+		o.balancer.Ports = append(o.balancer.Ports, p.portMapping())
 		return balancerClass
 	}
 	return o.applyToNetwork(p)
+}
+
+func (p *policy) portMapping() PortMapping {
+	port := p.port
+	port.Protocol, _ = ParseProtocol(p.protocol) // any other leaves it unknown
+	return port
 }
 
 func (p *policy) is(kind string) bool { return strings.EqualFold(p.kind, kind) }
