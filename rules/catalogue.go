@@ -19,7 +19,7 @@ func Catalogue() []Rule {
 		networkRules(), peerRouteRules(), endpointRules(), []Rule{callFailedRule()},
 		sourceVIPRules(), proxyStartRules(), loadBalancerRules(),
 		hostRules(), buildRules(),
-		fallbackRules(),
+		fallbackRules(), // last, since they take what the others leave
 	)
 }
 

@@ -35,7 +35,7 @@ const (
 
 func allCases() map[rules.ID]ruleCase {
 	cases := cidrCases()
-	for _, more := range []map[rules.ID]ruleCase{flannelCases(), cniCases(), hnsCases(), proxyCases(), hostCases()} {
+	for _, more := range []map[rules.ID]ruleCase{flannelCases(), cniCases(), hnsCases(), proxyCases(), hostCases(), fallbackCases()} {
 		maps.Copy(cases, more)
 	}
 	return cases

@@ -16,11 +16,31 @@ func (r *run) link(found []*Finding, undecided map[reach]*Rule) {
 		r.causeOf = map[*Finding]*Finding{}
 	}
 	for _, f := range found {
-		if cause := index.causeOf(f, declared[f.Rule], undecided); cause != nil {
-			r.causeOf[f] = cause
+		// Two findings that each stand for a stopped program could explain each other.
+		isAcyclic := func(cause *Finding) bool { return !r.leadsTo(cause, f) }
+		candidates := index.causesOf(f, possibleCauses(f, declared), undecided)
+		if i := slices.IndexFunc(candidates, isAcyclic); i >= 0 {
+			r.causeOf[f] = candidates[i]
 		}
 	}
 	r.findings = append(r.findings, found...)
+}
+
+// possibleCauses returns the rule whose lists of causes apply to a finding. What
+// can explain a fall-back depends on the failure that it quotes.
+func possibleCauses(f *Finding, declared map[ID]*Rule) *Rule {
+	if f.fallback == nil {
+		return declared[f.Rule]
+	}
+	return &Rule{CausedBy: slices.Concat(f.fallback.causes, declared[f.fallback.owner].CausedBy)}
+}
+
+// leadsTo reports whether target is f or one of the chain of its causes.
+func (r *run) leadsTo(f, target *Finding) bool {
+	for f != nil && f != target {
+		f = r.causeOf[f]
+	}
+	return f != nil
 }
 
 // demoteUnconfirmed turns into notes the findings that rest on a manifest or on
@@ -32,8 +52,12 @@ func (r *run) demoteUnconfirmed() {
 	}
 	proven, anyError := map[*Finding]bool{}, false
 	for _, f := range r.findings {
-		if !f.unconfirmed && !spansPassages(f, passages) {
-			proven[r.root(f)], anyError = true, anyError || f.Severity == Error
+		if f.unconfirmed || spansPassages(f, passages) {
+			continue
+		}
+		proven[r.root(f)] = true
+		if f.Severity == Error && f.fallback == nil { // a fall-back is no diagnosis to go by
+			anyError = true
 		}
 	}
 	var demoted []*Finding
@@ -90,6 +114,9 @@ func indexCauses(found []*Finding) causeIndex {
 				index[reach{rule: f.Rule, place: at, subject: s}] = f
 			}
 		}
+		if f.fallback != nil && f.fallback.actsAs != "" {
+			index[reach{rule: f.fallback.actsAs, place: at}] = f
+		}
 		if !limited {
 			index[reach{rule: f.Rule, place: at}] = f
 		}
@@ -97,37 +124,33 @@ func indexCauses(found []*Finding) causeIndex {
 	return index
 }
 
-// causeOf looks past a cause that could not be checked, to that one's own
-// causes: a link that no input shows does not break the chain.
-func (index causeIndex) causeOf(f *Finding, rule *Rule, undecided map[reach]*Rule) *Finding {
-	find := func(id ID, subject Subject) *Finding {
-		return cmp.Or(index[reach{id, f.place(), subject}], index[reach{rule: id, subject: subject}])
+// causesOf returns the findings that could explain f, the likeliest first. It looks past a cause
+// that could not be checked, to that one's own: a link that no input shows does not break the chain.
+func (index causeIndex) causesOf(f *Finding, rule *Rule, undecided map[reach]*Rule) (causes []*Finding) {
+	add := func(id ID, subject Subject) {
+		if cause := cmp.Or(index[reach{id, f.place(), subject}], index[reach{rule: id, subject: subject}]); cause != nil {
+			causes = append(causes, cause)
+		}
 	}
 	for _, id := range rule.CausedBy {
-		if cause := find(id, ""); cause != nil {
-			return cause
-		}
+		add(id, "")
 	}
 	for _, id := range rule.CausedThrough {
 		for _, subject := range f.Subjects {
-			if cause := find(id, subject); cause != nil {
-				return cause
-			}
+			add(id, subject)
 		}
 	}
 	for _, id := range rule.CausedBy {
 		if link := undecided[reach{rule: id, place: f.place()}]; link != nil {
 			for _, id := range link.CausedBy {
-				if cause := find(id, ""); cause != nil {
-					return cause
-				}
+				add(id, "")
 			}
 		}
 	}
-	return nil
+	return causes
 }
 
-// root follows the chain of causes, which ends because the rules have no cycle.
+// root follows the chain of causes, which ends because link makes no cycle.
 func (r *run) root(f *Finding) *Finding {
 	for r.causeOf[f] != nil {
 		f = r.causeOf[f]

@@ -146,6 +146,7 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 	}
 	var found []*Finding
 	undecided := map[reach]*Rule{} // the rules that lacked input, on each machine
+	ledger := newLedger(v)
 	for i := range r.rules {
 		rule := &r.rules[i]
 		if err := ctx.Err(); err != nil {
@@ -155,15 +156,17 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 			continue
 		}
 		if rule.Cluster != nil {
-			p := &Pass{rule: rule}
+			p := &Pass{rule: rule, ledger: ledger}
 			rule.Cluster(p, v)
+			ledger.record(p)
 			found = r.record(found, p, "", main)
 		}
-		for _, p := range passOver(machines, rule, i < len(r.rules)-len(r.checker.extra)) {
+		for _, p := range passOver(machines, rule, ledger, i < len(r.rules)-len(r.checker.extra)) {
 			n := p.node
 			if n == standIn {
 				p.findings, p.declined = nil, p.declined || len(p.needs) == 0
 			}
+			ledger.record(p)
 			if len(p.needs) > 0 && len(p.findings) == 0 {
 				undecided[reach{rule: rule.ID, place: placeOf(n.Name, n)}] = rule
 			}
@@ -179,7 +182,7 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 }
 
 // passOver runs a rule on each machine. Only a built-in rule is known to be safe to run on several at once.
-func passOver(machines []*state.NodeView, rule *Rule, builtIn bool) []*Pass {
+func passOver(machines []*state.NodeView, rule *Rule, ledger *ledger, builtIn bool) []*Pass {
 	if rule.Node == nil {
 		return nil
 	}
@@ -187,7 +190,7 @@ func passOver(machines []*state.NodeView, rule *Rule, builtIn bool) []*Pass {
 	var next atomic.Int64
 	work := func() {
 		for i := next.Add(1) - 1; i < int64(len(machines)); i = next.Add(1) - 1 {
-			passes[i] = &Pass{rule: rule, node: machines[i]}
+			passes[i] = &Pass{rule: rule, node: machines[i], ledger: ledger}
 			rule.Node(passes[i], machines[i])
 		}
 	}

@@ -40,6 +40,8 @@ type Finding struct {
 	latent bool
 	// logged findings have a program's own error among their evidence.
 	logged bool
+	// fallback is set on a finding that quotes a failure without knowing its cause.
+	fallback *fallback
 }
 
 // Evidence is one place in the input that a finding rests on.

@@ -97,7 +97,7 @@ func flannelCases() map[rules.ID]ruleCase {
 			restarted(func(c *cluster, _ *node) { c.Node("win-2").Lease.VtepMAC = nil }),
 		}, fixtures{healthy(hostGW)}},
 		rules.FlannelSubnetEnvMissing: {"subnet.env", fixtures{pasted(sandboxError("flannel", "loadFlannelSubnetEnv failed: open /run/flannel/subnet.env: no such file"))},
-			fixtures{edited(func(_ *cluster, n *node) { n.SubnetEnv = nil }), logged(sandboxError("flannel", "open /run/flannel/subnet.env: no such file"))}},
+			fixtures{edited(func(_ *cluster, n *node) { n.SubnetEnv = nil }), logged(klog(sandboxError("flannel", "open /run/flannel/subnet.env: no such file")), windowsRun, started)}},
 		rules.FlannelSubnetEnvInvalid: {"subnet.env", fixtures{
 			onDisk(installer.SubnetEnv, "\ufeff"+goodEnv), onDisk(installer.SubnetEnv, "export "+goodEnv), onDisk(installer.SubnetEnv, ""),
 			onDisk(installer.SubnetEnv, strings.Replace(goodEnv, "/24", "/24 ", 1)),

@@ -91,7 +91,7 @@ func TestThePluginsErrorShowsWhereItLooks(t *testing.T) {
 	assert.Equal(t, `flanneld writes C:\k\subnet.env, but the CNI plugin reads C:\run\flannel\subnet.env`,
 		findingOf(t, report, rules.FlannelSubnetEnvMissing).Message)
 
-	report = check(t, pasted(windowsRun, wrote, sandboxError("flannel", "open c:/k/subnet.env: no such file")))
+	report = check(t, pasted(klog(sandboxError("flannel", "open c:/k/subnet.env: no such file")), windowsRun, wrote))
 	assert.Empty(t, report.Causes(), "flanneld has written the file since")
 }
 

@@ -14,10 +14,6 @@ func hostCases() map[rules.ID]ruleCase {
 	excluded := func(last string) fixture {
 		return file("excludedportrange.txt", "Protocol tcp Port Exclusion Ranges", "", "Start Port    End Port", "----------    --------", "     49152       "+last)
 	}
-	script := func(where string) fixture {
-		return pasted("cp : Cannot find path.", "At "+where+":7 char:1", `+ cp -force $env:MOUNT\a b`, `    + CategoryInfo : ObjectNotFound: (C:\a:String) [Copy-Item]`,
-			"    + FullyQualifiedErrorId : PathNotFound,Microsoft.PowerShell.Commands.CopyItemCommand")
-	}
 	movePeer := func(to string) fixture {
 		return restarted(func(c *cluster, _ *node) { c.Node("linux-2").Lease.PublicIP = fact(addr(to)) }, hostGW)
 	}
@@ -50,6 +46,5 @@ func hostCases() map[rules.ID]ruleCase {
 			pasted("Microsoft Windows [Version 10.0.20348.2700]", "    FwPerfImprovementChange    REG_DWORD    0x0"),
 		}},
 		rules.HostLocaleUnsupported: {"netsh", fixtures{pasted(klog("Error registering network: no interfaces found in netsh output: x"))}, fixtures{pasted(windowsRun, started)}},
-		rules.HostScriptFailed:      {`C:\a`, fixtures{script(`C:\hpc\flannel\start.ps1`)}, fixtures{script("line")}},
 	}
 }

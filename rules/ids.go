@@ -44,6 +44,7 @@ const (
 	CNIDNSMisconfigured    ID = "cni/dns-misconfigured"
 	CNIIPAMExhausted       ID = "cni/ipam-exhausted"
 	CNIIPAMLeak            ID = "cni/ipam-leak"
+	CNISandboxFailed       ID = "cni/sandbox-failed"
 
 	HNSNetworkMissing        ID = "hns/network-missing"
 	HNSNetworkNameMismatch   ID = "hns/network-name-mismatch"
@@ -86,4 +87,5 @@ const (
 	HostBuildDefect       ID = "host/build-defect"
 	HostLocaleUnsupported ID = "host/locale-unsupported"
 	HostScriptFailed      ID = "host/script-failed"
+	HostProgramFailed     ID = "host/program-failed"
 )

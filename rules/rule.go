@@ -101,6 +101,7 @@ func EndpointSubject(id hnsmodel.ID) Subject { return Subject("endpoint/" + id) 
 type Pass struct {
 	rule     *Rule
 	node     *state.NodeView
+	ledger   *ledger
 	findings []*Finding
 	needs    []Need
 	declined bool

@@ -56,9 +56,14 @@ var signalRules = map[state.SignalKind]ID{
 	state.NodeWithoutRoutes:    CIDRLeaseMissing,
 	state.ClusterCIDRUnset:     CIDRLeaseMissing,
 	state.CloudRouteRefused:    CIDRCloudRouteRefused,
+	state.ProgramFailed:        HostProgramFailed,
+	state.ProgramExited:        HostProgramFailed,
+	state.ProgramRestarted:     HostProgramFailed,
+	state.WatchFailed:          HostProgramFailed,
+	state.ErrorLasted:          HostProgramFailed,
 }
 
-// ruleOf returns the one rule that judges a signal, or "". An HNS error means
+// ruleOf returns the one rule that judges a signal. An HNS error means
 // different things from different callers.
 func ruleOf(s state.Signal) ID {
 	sandbox := s.Kind == state.SandboxFailed
@@ -82,14 +87,49 @@ func ruleOf(s state.Signal) ID {
 	case s.Code != 0 || s.Kind == state.SourceVIPRefused || s.Kind == state.NetworkCreateFailed:
 		return HNSCallFailed
 	}
-	return ""
+	return fallbackFor(s)
 }
 
 // signals returns those that the pass's rule judges, the latest first.
 func (p *Pass) signals(all []state.Signal) []state.Signal {
-	mine := slices.DeleteFunc(slices.Clone(all), func(s state.Signal) bool { return ruleOf(s) != p.rule.ID })
-	slices.SortStableFunc(mine, func(a, b state.Signal) int { return cmp.Or(cmp.Compare(b.Time.Sub(a.Time), 0), b.Pos.Compare(a.Pos)) })
-	return mine
+	return p.selectSignals(all, func(s state.Signal) bool { return ruleOf(s) == p.rule.ID })
+}
+
+// selectSignals returns the wanted signals, the latest first. It leaves out the
+// failures of pods that are past them, and makes one signal of the others'.
+func (p *Pass) selectSignals(all []state.Signal, wanted func(state.Signal) bool) []state.Signal {
+	var selected []state.Signal
+	for _, s := range all {
+		if !wanted(s) {
+			continue
+		}
+		if p.node == nil || !p.ledger.history().podsArePast(p.node, s) {
+			selected = append(selected, s)
+		}
+	}
+	slices.SortStableFunc(selected, func(a, b state.Signal) int {
+		return cmp.Or(cmp.Compare(b.Time.Sub(a.Time), 0), b.Pos.Compare(a.Pos))
+	})
+	return joinPods(selected)
+}
+
+// joinPods keeps the first of the signals that differ only in their pod, and adds the others' counts to it.
+func joinPods(signals []state.Signal) (joined []state.Signal) {
+	index := map[state.Signal]int{}
+	for _, s := range signals {
+		failure := state.Signal{Kind: s.Kind, Name: s.Name, Plugin: s.Plugin, Prefix: s.Prefix, Code: s.Code}
+		i, seen := index[failure]
+		switch {
+		case s.Program != state.ProgramPlugin:
+			joined = append(joined, s)
+		case seen:
+			joined[i].Count += s.Count
+		default:
+			index[failure] = len(joined)
+			joined = append(joined, s)
+		}
+	}
+	return joined
 }
 
 // signal returns the latest signal that the pass's rule judges.
@@ -105,7 +145,8 @@ func (f *Finding) citeSignal(s state.Signal, note string) *Finding {
 	if s.Code != 0 {
 		note += ": " + s.Code.Error()
 	}
-	if f.logged = true; len(f.Evidence) < maxEvidence {
+	f.logged = true
+	if len(f.Evidence) < maxEvidence {
 		f.Evidence = append(f.Evidence, Evidence{Pos: s.Pos, Note: note, Text: s.Text})
 	}
 	return f

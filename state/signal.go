@@ -12,23 +12,49 @@ import (
 // decide why. Fields that the line does not give are zero.
 type Signal struct {
 	Kind SignalKind
+	// Program is the one that failed, or empty if the log does not show it.
+	Program Program
+	// Fatal says that the program ended on this failure.
+	Fatal bool
 	// Name is the object that the line is about; each kind says which.
 	Name string
 	// Detail is the program's own reason, without secrets.
 	Detail string
 	// Plugin is the CNI plugin that failed.
 	Plugin string
+	// Pod is the pod whose sandbox failed, as "namespace/name" or as its name alone.
+	Pod    string
 	Addr   netip.Addr
 	Prefix netip.Prefix
 	// Range is the range that Prefix should lie in.
 	Range netip.Prefix
 	Code  hnsmodel.Code
-	// Count is how often the line came; Pos, Time and Text are those of the last.
+	// Count is how often the line came; Pos, Time, Text and Message are those of the last.
 	Count int
 	Pos   source.Pos
 	Time  LogTime
 	Text  string
+	// Message is the part of Text that is the program's own words.
+	Message string
 }
+
+// Program is something that takes part in a node's networking and keeps a log.
+type Program string
+
+// The programs that signals name. Each value is the name that a report uses.
+const (
+	ProgramFlanneld      Program = "flanneld"
+	ProgramProxy         Program = "kube-proxy"
+	ProgramPlugin        Program = "the CNI plugin" // as it sets up a pod's sandbox
+	ProgramRuntime       Program = "kubelet or the runtime"
+	ProgramScript        Program = "a start script"
+	ProgramRKE2          Program = "RKE2"
+	ProgramCalico        Program = "Calico"
+	ProgramAntrea        Program = "Antrea"
+	ProgramHybridOverlay Program = "hybrid-overlay"
+	ProgramAzureCNI      Program = "Azure CNI"
+	ProgramControlPlane  Program = "the control plane"
+)
 
 // SignalKind is what failed.
 type SignalKind string
@@ -96,12 +122,38 @@ const (
 	CloudRouteRefused SignalKind = "cloud-route-refused" // Name: the node
 )
 
+// Failures of any program, for reasons that have no kind of their own.
+const (
+	ProgramFailed    SignalKind = "program-failed"    // its own last words
+	ProgramExited    SignalKind = "program-exited"    // as told by what runs it
+	ProgramRestarted SignalKind = "program-restarted" // again and again
+	WatchFailed      SignalKind = "watch-failed"      // it gets no objects from the API server
+	ErrorLasted      SignalKind = "error-lasted"      // up to the end of the log
+)
+
+// Retried reports whether a program logs the failure again and again for as
+// long as it lasts, so that silence shows it to be over.
+func (k SignalKind) Retried() bool {
+	switch k {
+	case APIConnectionLost, NetworkNotFound, SourceVIPRefused, LoadBalancerFailed, BackendHostUnknown, HNSCallFailed,
+		SandboxFailed, SubnetEnvNotFound, SubnetEnvRefused, NetworkTypeRefused, V1EndpointNotFound, BridgeAddressTaken,
+		AddressesExhausted, VersionRefused, PluginNotFound, CNINotLoaded, NodeIPNotFound,
+		NodeWithoutRoutes, CloudRouteRefused, ProgramRestarted, WatchFailed, ErrorLasted:
+		return true
+	}
+	return false
+}
+
 // LogTime is a log line's time within its year, which klog leaves out. Logs do
 // not agree on a time zone either, so only large differences mean anything.
 // The zero LogTime is unknown.
 type LogTime time.Duration
 
-const year = 366 * 24 * time.Hour
+const (
+	day = 24 * time.Hour
+	// leapDay is where 29 February begins. Days count from 1, which leaves 0 for an unknown time.
+	leapDay = LogTime((31 + 29) * day)
+)
 
 // NewLogTime drops the year and the zone from t.
 func NewLogTime(t time.Time) LogTime {
@@ -111,10 +163,32 @@ func NewLogTime(t time.Time) LogTime {
 }
 
 // Sub returns how much later t is than other, the shorter way round the year.
-// It is 0 if either is unknown.
+// The year has a 29 February only if one of the two falls on it, so the result
+// may be a day too short but is never too long. It is 0 if either is unknown.
 func (t LogTime) Sub(other LogTime) time.Duration {
 	if t == 0 || other == 0 {
 		return 0
 	}
-	return (time.Duration(t-other)+year+year/2)%year - year/2
+	year := 366 * day
+	if !t.isLeapDay() && !other.isLeapDay() {
+		year -= day
+		t, other = t.inCommonYear(), other.inCommonYear()
+	}
+	later := time.Duration(t - other)
+	switch {
+	case later >= year/2:
+		return later - year
+	case later < -year/2:
+		return later + year
+	}
+	return later
+}
+
+func (t LogTime) isLeapDay() bool { return leapDay <= t && t < leapDay+LogTime(day) }
+
+func (t LogTime) inCommonYear() LogTime {
+	if t > leapDay {
+		return t - LogTime(day)
+	}
+	return t
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/installer"
@@ -42,19 +40,6 @@ func scriptFamily(r *run, m match) {
 		r.Node.Family = installer.HostProcess
 	case strings.Contains(text, "kubecluster"):
 		r.Node.Family = installer.KubeCluster
-	}
-}
-
-var failedOn = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:ObjectNotFound|ResourceUnavailable): \(([^()]+):\w+\)|\n\s*\+ .*?(\$(?:env:)?\w+)`)
-})
-
-func scriptError(r *run, m match) {
-	scriptFamily(r, m)
-	if s := r.signal(state.ScriptFailed); s != nil && s.Name == "" {
-		for _, found := range failedOn().FindAllStringSubmatch(m.text, 2) {
-			s.Name = cmp.Or(found[1], s.Name, found[2]) // the path that was missing says more than its variable
-		}
 	}
 }
 
@@ -111,6 +96,7 @@ func servicePort(r *run, m match) {
 	services := &r.OnCluster().Services
 	i, known := r.serviceAt[m.get("name")]
 	if !known && len(services.Items) >= maxTracked {
+		r.omit(m.pos, tooManyServices)
 		return
 	}
 	if r.serviceAt == nil {
@@ -125,7 +111,12 @@ func servicePort(r *run, m match) {
 	s := services.Items[i]
 	protocol, _ := hnsmodel.ParseProtocol(m.get("protocol"))
 	port := kube.ServicePort{Protocol: protocol, Port: uint16(m.number("port") & 0xffff)}
-	if s.ClusterIPs, s.IPPos = append(s.ClusterIPs[:0], m.addr()), m.pos; !slices.Contains(s.Ports, port) && len(s.Ports) < 100 {
+	s.ClusterIPs, s.IPPos = append(s.ClusterIPs[:0], m.addr()), m.pos
+	switch {
+	case slices.Contains(s.Ports, port):
+	case len(s.Ports) >= maxPorts:
+		r.omit(m.pos, tooManyPorts)
+	default:
 		s.Ports = append(s.Ports, port)
 	}
 }

@@ -54,9 +54,18 @@ func networkName(r *run, m match) {
 }
 
 func someLease(r *run, m match) {
-	if len(r.leases) < maxTracked {
-		r.leases = append(r.leases, leaseLine{observed(m, m.prefix("prefix")), r.configured && !r.OnNode().Flanneld.Ready.IsValid()})
+	line := leaseLine{m.prefix("prefix"), r.configured && !r.OnNode().Flanneld.Ready.IsValid()}
+	if !line.prefix.IsValid() {
+		return
 	}
+	if _, known := r.leases[line]; !known && len(r.leases) >= maxTracked {
+		r.omit(m.pos, tooManyPeers)
+		return
+	}
+	if r.leases == nil {
+		r.leases = map[leaseLine]source.Pos{}
+	}
+	r.leases[line] = m.pos
 }
 
 func ownLease(r *run, m match) { r.OnNode().Flanneld.Lease = observed(m, m.prefix("prefix")) }
@@ -137,7 +146,11 @@ func peerRemoved(r *run, m match) { r.removePeer(m.prefix("prefix")) }
 func (r *run) peer(m match, addr netip.Addr, data string) *state.Peer {
 	f := &r.OnNode().Flanneld
 	i, known := r.peerAt[addr]
-	if !addr.IsValid() || !known && len(f.Peers) >= maxTracked {
+	if !addr.IsValid() {
+		return nil
+	}
+	if !known && len(f.Peers) >= maxTracked {
+		r.omit(m.pos, tooManyPeers)
 		return nil
 	}
 	if r.peerAt == nil {

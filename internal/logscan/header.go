@@ -9,23 +9,66 @@ import (
 
 // Header is what a log line begins with. It points into the line.
 type Header struct {
-	// Level is klog's first letter, or 0 for logrus.
+	// Level is the first letter of klog's or Calico's level, or 0 for logrus.
 	Level   byte
 	stamp   []byte
 	process []byte
 	source  []byte
+	calico  bool
 	// Length is where the message begins.
 	Length int
 }
 
 const klogStamp = len("0914 10:02:11")
 
-// ReadHeader reads a klog or logrus header at the start of a line.
+// ReadHeader reads a klog, logrus or Calico header at the start of a line.
 func ReadHeader(line []byte) (Header, bool) {
-	if rest, ok := bytes.CutPrefix(line, []byte(`time="`)); ok && len(rest) > len(time.DateTime) && rest[4] == '-' {
-		return Header{stamp: rest[:len(time.DateTime)], Length: len(`time="`) + max(bytes.IndexByte(rest, '"'), 0)}, true
+	const shortest = 24
+	if len(line) < shortest {
+		return Header{}, false
 	}
-	if len(line) < 24 || line[5] != ' ' || line[8] != ':' || line[11] != ':' || line[14] != '.' || bytes.IndexByte([]byte("IWEF"), line[0]) < 0 {
+	switch line[0] {
+	case 'I', 'W', 'E', 'F':
+		return readKlog(line)
+	case 't':
+		return readLogrus(line)
+	case '2':
+		return readCalico(line)
+	}
+	return Header{}, false
+}
+
+func readLogrus(line []byte) (Header, bool) {
+	const start = `time="`
+	rest, ok := bytes.CutPrefix(line, []byte(start))
+	if !ok || len(rest) <= len(time.DateTime) || rest[4] != '-' {
+		return Header{}, false
+	}
+	return Header{stamp: rest[:len(time.DateTime)], Length: len(start) + max(bytes.IndexByte(rest, '"'), 0)}, true
+}
+
+// readCalico reads "2026-03-09 08:00:00.100 [ERROR][1200] felix/daemon.go 575: ".
+// It leaves out the process, since every call of the plugin has another.
+func readCalico(line []byte) (Header, bool) {
+	rest, ok := bytes.CutPrefix(line[len("2026-03-09 08:00:00.100"):], []byte(" ["))
+	if !ok || !IsDated(line) {
+		return Header{}, false
+	}
+	fields, _, ok := bytes.Cut(rest[:min(len(rest), 100)], []byte(": "))
+	if !ok || !bytes.Contains(fields, []byte("][")) {
+		return Header{}, false
+	}
+	_, file, _ := bytes.Cut(fields, []byte("] "))
+	length := len(line) - len(rest) + len(fields) + len(": ")
+	h := Header{Level: rest[0], stamp: line[:len(time.DateTime)], source: file, calico: true, Length: length}
+	if h.Level == 'P' { // PANIC
+		h.Level = 'F'
+	}
+	return h, true
+}
+
+func readKlog(line []byte) (Header, bool) {
+	if line[5] != ' ' || line[8] != ':' || line[11] != ':' || line[14] != '.' {
 		return Header{}, false
 	}
 	end := bytes.IndexByte(line[:min(len(line), 100)], ']')
@@ -35,6 +78,37 @@ func ReadHeader(line []byte) (Header, bool) {
 	_, fields, _ := bytes.Cut(line[15:end], []byte(" "))
 	process, file, _ := bytes.Cut(bytes.TrimLeft(fields, " "), []byte(" "))
 	return Header{Level: line[0], stamp: line[1 : 1+klogStamp], process: process, source: file, Length: min(end+2, len(line))}, true
+}
+
+// severity is how bad a record says that things are.
+type severity int
+
+const (
+	routine severity = iota
+	failed
+	fatal
+)
+
+// severityNamed reads a level by its first letter, in which all formats agree.
+func severityNamed(first byte) severity {
+	switch first {
+	case 'E', 'e':
+		return failed
+	case 'F', 'f', 'p':
+		return fatal
+	}
+	return routine
+}
+
+// severity needs the message, since logrus gives its level there.
+func (h *Header) severity(message []byte) severity {
+	if h.Level != 0 {
+		return severityNamed(h.Level)
+	}
+	if level, ok := bytes.CutPrefix(message, []byte(`" level=`)); ok && len(level) > 0 {
+		return severityNamed(level[0])
+	}
+	return routine
 }
 
 // FindHeader returns where a header begins after a line's start and within its

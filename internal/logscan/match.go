@@ -2,7 +2,6 @@ package logscan
 
 import (
 	"bytes"
-	"encoding/binary"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -10,50 +9,35 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
 
-// anchorIndex finds the rows whose anchor a line holds, in one pass over the
-// line: each position's next four bytes are hashed and tested against a table.
+// anchorIndex finds the rows whose anchor a line holds.
 type anchorIndex struct {
-	maybe [1 << 16]bool
-	rows  map[uint32][]int
-	exprs []func() *regexp.Regexp
+	anchors *phraseSet
+	exprs   []func() *regexp.Regexp
 	// plain is the one result of each row that has no expression.
 	plain map[int]*parsed
 }
 
-func slot(four uint32) uint16 { return uint16(four * 2654435761 >> 16) }
-
 var anchors = sync.OnceValue(func() *anchorIndex {
-	x := &anchorIndex{rows: map[uint32][]int{}, plain: map[int]*parsed{}}
+	x := &anchorIndex{plain: map[int]*parsed{}}
+	var phrases []string
 	for i, r := range rows {
-		four := binary.LittleEndian.Uint32([]byte(r.anchor))
-		x.maybe[slot(four)], x.rows[four] = true, append(x.rows[four], i)
+		phrases = append(phrases, r.anchor)
 		if r.expr == "" {
-			x.plain[i] = &parsed{row: &rows[i], index: i, written: byProgram}
+			x.plain[i] = &parsed{row: &rows[i], index: i, written: byProgram, program: r.program}
 		}
-		// Most runs need few of the expressions, so each is compiled on first use.
-		x.exprs = append(x.exprs, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(r.expr) }))
+		x.exprs = append(x.exprs, lazy(r.expr)) // most runs need few of them
 	}
+	x.anchors = newPhraseSet(phrases)
 	return x
 })
 
 // candidates appends the rows whose anchor is in line, in table order.
-func (x *anchorIndex) candidates(found []int, line []byte) []int {
-	for rest := line; len(rest) >= 4; rest = rest[1:] {
-		if four := binary.LittleEndian.Uint32(rest); x.maybe[slot(four)] {
-			for _, i := range x.rows[four] {
-				if anchor := rows[i].anchor; len(rest) >= len(anchor) && string(rest[:len(anchor)]) == anchor && !slices.Contains(found, i) {
-					found = append(found, i)
-				}
-			}
-		}
-	}
-	slices.Sort(found)
-	return found
-}
+func (x *anchorIndex) candidates(found []int, line []byte) []int { return x.anchors.find(found, line) }
 
 // match is a line that a row matched.
 type match struct {
@@ -70,6 +54,12 @@ type parsed struct {
 	names   []string
 	groups  []string
 	written writer
+	// program is the one whose run the line belongs to.
+	program block.Program
+	// pod is the one that the line is about, if any.
+	pod string
+	// repeats is how many failures the line says that it stands for, or 0.
+	repeats int
 	// failure is the row's signal, without its place and count.
 	failure state.Signal
 }
@@ -79,21 +69,34 @@ var unescape = strings.NewReplacer(`\\\"`, `"`, `\"`, `"`, `\\\\`, `\`, `\\`, `\
 	"“", `"`, "”", `"`, "‘", "'", "’", "'", "&quot;", `"`, "&#39;", "'", "\u00a0", " ")
 
 func (x *anchorIndex) parse(candidates []int, message []byte) *parsed {
-	text := unescape.Replace(string(message))
+	whole := unescape.Replace(string(message))
+	text := beforeCleanUp(whole)
+	for _, i := range candidates {
+		re := x.exprs[i]()
+		groups := re.FindStringSubmatch(text)
+		if groups == nil {
+			continue
+		}
+		if rows[i].program == "" {
+			return nil
+		}
+		p := &parsed{row: &rows[i], index: i, program: rows[i].program, text: text, names: re.SubexpNames(), groups: groups}
+		if p.program == runtime {
+			p.pod = podNamedIn(whole)
+		}
+		if p.row.signal != "" {
+			p.readFailure(candidates)
+		}
+		return p
+	}
+	return nil
+}
+
+func beforeCleanUp(text string) string {
 	for _, cleanUp := range cleanUps {
 		text, _, _ = strings.Cut(text, cleanUp)
 	}
-	for _, i := range candidates {
-		re := x.exprs[i]()
-		if groups := re.FindStringSubmatch(text); groups != nil && rows[i].program == "" {
-			return nil
-		} else if groups != nil {
-			p := &parsed{row: &rows[i], index: i, text: text, names: re.SubexpNames(), groups: groups}
-			p.readFailure()
-			return p
-		}
-	}
-	return nil
+	return text
 }
 
 func (p *parsed) get(name string) string {

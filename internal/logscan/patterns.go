@@ -20,7 +20,7 @@ type row struct {
 	// A row gives a signal, notes a fact, or both.
 	signal state.SignalKind
 	fact   func(*run, match)
-	// clears lists the failures that the line shows to be over.
+	// clears lists the failures that the line shows to be over; if it names a pod, only that pod's.
 	clears []state.SignalKind
 	// stage is set on the lines of a start-up, in their order. A stage that is
 	// not after the last one seen begins a new run.
@@ -36,15 +36,24 @@ const (
 	proxy      = block.Proxy
 	runtime    = block.Runtime
 	controller = block.Controller
+	// The logs of these are read for their failures alone.
+	calico     block.Program = "Calico log"
+	rke2Agent  block.Program = "RKE2 log"
+	otherAgent block.Program = "network program's log"
 
 	ip   = `[0-9a-fA-F:.]*[0-9a-fA-F]`
 	ipv4 = `\d+\.\d+\.\d+\.\d+`
 	cidr = ip + `/\d+`
 	rest = `(?P<detail>.*)`
+	// messageEnd is what follows a short message in a log, and not in a sentence.
+	messageEnd = `(?:[":]|\s*$)`
 	// commandStart is what stands before a program's name where a script, a service or a listing shows its command line.
 	commandStart = `^(?:Starting |Start to run |& |(?:Command[lL]ine|PathName|BINARY_PATH_NAME|ImagePath) *: |ImagePath +REG_\w+ +)?` +
 		`["']?(?:[A-Za-z]:|\.)?(?:[^:]*[\\/])?`
 )
+
+// noRow stands in where a failure is known by something other than a row.
+var noRow row
 
 // rows is the table of patterns. The first row that matches a line wins.
 var rows = []row{
@@ -130,7 +139,9 @@ var rows = []row{
 	{program: proxy, anchor: "KUBE_NETWORK=", expr: `^(?:\$env:)?KUBE_NETWORK=["']?(?P<name>[\w.*-]+)["']?\s*$`, fact: kubeNetwork},
 	{program: proxy, anchor: "Queried load balancers", expr: `"Queried load balancers" count=(?P<count>\d+)`, fact: loadBalancerCount, clears: networkFound},
 	{program: proxy, anchor: "Hns Network loaded", expr: `Hns Network loaded`, fact: onWindows, clears: networkFound},
-	{program: proxy, anchor: "Starting service config controller", expr: `Starting service config controller`, clears: networkFound},
+	{program: proxy, anchor: "Starting service config controller", expr: `Starting service config controller`, clears: proxyStarted},
+	{program: proxy, anchor: "Using Kernelspace Proxier", expr: `Using Kernelspace Proxier`, fact: onWindows},
+	{program: proxy, anchor: "service config", expr: `Caches are synced(?: for |" controller=")service config`, clears: proxySynced},
 	{program: proxy, anchor: "Queried endpoints details", expr: `"Queried endpoints details" network="(?P<name>[^"]+)"`, fact: proxyNetwork, clears: networkFound},
 	{program: proxy, anchor: "uccessfully applied for service", fact: policyApplied, clears: syncPassed},
 	{program: proxy, anchor: "Adding new service port", expr: `Adding new service port"? (?:portName=)?"(?P<name>[^":]+)[^"]*" (?:at |servicePort=")(?P<addr>` + ipv4 + `):(?P<port>\d+)/(?P<protocol>\w+)`, fact: servicePort},
@@ -184,6 +195,10 @@ var rows = []row{
 	{program: runtime, signal: state.SandboxFailed, anchor: "failed to setup network for sandbox", expr: `failed to setup network for sandbox`},
 	{program: runtime, signal: state.SandboxFailed, anchor: "failed to set up pod", expr: `[Nn]etworkPlugin cni failed to set up pod`},
 	{program: runtime, signal: state.SandboxFailed, anchor: "failed (add)", expr: `plugin type="[^"]+".* failed \(add\)`},
+	{program: runtime, signal: state.SandboxFailed, anchor: "failed to find network info for sandbox", expr: `failed to find network info for sandbox`},
+	{program: runtime, signal: state.SandboxFailed, anchor: "network namespace for sandbox", expr: `failed to create network namespace for sandbox`},
+	{program: runtime, signal: state.SandboxFailed, anchor: "failed to create pod network sandbox", expr: `failed to create pod network sandbox`},
+	{program: runtime, signal: state.SandboxFailed, anchor: "Error response from daemon: ", expr: `sandbox.*Error response from daemon: (?:network \S+ not found|failed to create endpoint)`},
 
 	// kubelet and the runtime.
 	{program: runtime, stage: 1, anchor: "Running RKE2 kubelet [", expr: `Running RKE2 kubelet \[(?P<detail>[^\]]*)`, fact: rke2KubeletArgs},
@@ -192,7 +207,10 @@ var rows = []row{
 	{program: runtime, anchor: "Successfully registered node", expr: `Successfully registered node"? (?:node=")?(?P<name>[\w.-]+)`, fact: nodeName},
 	{program: runtime, anchor: "just became ready", expr: `Fast updating node status as it just became ready`, clears: cniLoaded},
 	{program: runtime, anchor: "NodeReady", expr: `(?:event="|Recording |Normal +|status is now: )NodeReady`, clears: cniLoaded},
-	{program: runtime, anchor: "Started container", expr: `^Normal\s+Started\s+\d.*Started container`, clears: sandboxMade}, // one pod's own events
+	{program: runtime, anchor: "Started container", expr: `(?:^Normal\s+Started\s+\d.*|\sNormal\s+Started\s+pod/\S+\s.*)Started container`, clears: sandboxMade},
+	{program: runtime, anchor: "returns sandbox id", expr: `RunPodSandbox for .*returns sandbox id`, clears: sandboxMade},
+	{program: runtime, anchor: "Observed pod startup duration", expr: `Observed pod startup duration" pod=`, clears: sandboxMade},
+	{program: runtime, anchor: "Started kubelet", expr: `(?:^|")Started kubelet` + messageEnd, clears: sandboxMade},
 	{program: runtime, signal: state.NodeIPNotFound, anchor: "not found in the host's network interfaces", expr: `node IP: "(?P<addr>` + ip + `)" not found in the host's network interfaces`},
 	{program: runtime, signal: state.ClusterDNSUnset, anchor: "does not have ClusterDNS IP configured", expr: `kubelet does not have ClusterDNS IP configured`},
 	{program: runtime, anchor: "HCN feature check", expr: `HCN feature check.*version="\{(?:Major:)?(?P<major>\d+) (?:Minor:)?(?P<minor>\d+)\}`, fact: hnsVersion},
@@ -219,14 +237,39 @@ var rows = []row{
 	{program: flanneld, signal: state.HNSCallFailed, unique: true, anchor: "@{Error=", expr: `(?s)@\{Error=.*;\s*ErrorCode=-?\d+;`, fact: onWindows},
 	{program: runtime, signal: state.HNSCallFailed, anchor: " failed in Win32", expr: `(?P<name>hnsCall|hcn(?:Create|Modify)\w+) failed in Win32`, fact: onWindows},
 	{program: runtime, signal: state.HNSCallFailed, anchor: "HNS failed with error", expr: `(?P<name>HNS) failed with error ?:`, fact: onWindows},
-	{program: flanneld, signal: state.ScriptFailed, unique: true, anchor: "FullyQualifiedErrorId", fact: scriptError,
-		expr: `(?s)(?P<detail>[A-Za-z]:[\\/][^\n:]*\.psm?1): ?\d+.*FullyQualifiedErrorId *: *(?:ParameterArgumentValidationError(?:Null|EmptyString)NotAllowed|PathNotFound|` +
-			`CommandNotFoundException|Modules_ModuleNotFound|NullArray|InvokeMethodOnNull|System\.IO\.DirectoryNotFoundException)`},
+
+	// What runs a program, when it ends.
+	{program: flanneld, signal: state.ProgramRestarted, anchor: "Flanneld exited, restarting", expr: `Flanneld exited, restarting`, fact: rke2},
+	{program: flanneld, signal: state.ProgramExited, anchor: "Flanneld exited", expr: `Flanneld exited` + messageEnd, fact: rke2},
+	{program: flanneld, signal: state.ProgramExited, anchor: "Flanneld has an error: ", expr: `Flanneld has an error: `, fact: rke2},
+	{program: proxy, signal: state.ProgramExited, anchor: "kube-proxy exited: ", expr: `kube-proxy exited: `, fact: rke2},
+	{program: calico, anchor: " exited for config reload", expr: `(?:Felix|Confd) exited for config reload`, clears: agentStarted},
+	{anchor: "exit status 129", expr: `(?:Felix|Confd) exited.*exit status 129`}, // asks for that reload
+	{program: calico, signal: state.ProgramRestarted, anchor: " exited, restarting", expr: `(?P<name>Felix|Confd) exited, restarting`, fact: rke2},
+	{program: calico, signal: state.ProgramExited, anchor: " exited", expr: `(?P<name>Felix|Confd|Calico) exited` + messageEnd, fact: rke2},
+	{program: calico, signal: state.ProgramExited, anchor: "Calico startup failed: ", expr: `Calico startup failed: `, fact: rke2},
+	{program: calico, signal: state.ProgramExited, anchor: "Calico node initialisation failed", expr: `Calico node initialisation failed, will retry`},
+	{program: calico, anchor: "Calico node initialisation succeeded", clears: agentStarted},
+	{program: calico, stage: 1, anchor: "Calico Envs: ", expr: `Calico Envs: `},
+	{program: calico, stage: 2, anchor: "Felix Envs: ", expr: `Felix Envs: `, clears: agentStarted},
+	{program: rke2Agent, stage: 1, anchor: "Starting rke2 ", expr: `Starting rke2 (?:agent )?v\d`},
+	{program: rke2Agent, signal: state.ProgramFailed, anchor: "error in cni start: ", expr: `error in cni start: `, fact: rke2},
+
+	// The errors on which a program exits, for a reason that no row above knows.
+	{program: flanneld, signal: state.ProgramFailed, anchor: "Failed to create SubnetManager: ", expr: `Failed to create SubnetManager: `},
+	{program: flanneld, signal: state.ProgramFailed, anchor: "Error fetching backend: ", expr: `Error fetching backend: `},
+	{program: flanneld, signal: state.ProgramFailed, anchor: "Error registering network: ", expr: `Error registering network: `},
+	{program: flanneld, signal: state.ProgramFailed, anchor: "Failed to check br_netfilter: ", expr: `Failed to check br_netfilter: `},
+	{program: proxy, signal: state.ProgramFailed, anchor: "Error running ProxyServer", expr: `Error running ProxyServer`},
+	{program: proxy, signal: state.ProgramFailed, anchor: "unable to create proxier: ", expr: `unable to create proxier: `},
 }
 
 var (
 	networkFound = []state.SignalKind{state.NetworkNotFound}
-	syncPassed   = []state.SignalKind{state.NetworkNotFound, state.SourceVIPRefused}
+	proxyStarted = []state.SignalKind{state.NetworkNotFound, state.ScriptFailed, state.ProgramExited, state.ProgramRestarted}
+	proxySynced  = []state.SignalKind{state.WatchFailed}
+	syncPassed   = []state.SignalKind{state.NetworkNotFound, state.SourceVIPRefused, state.ErrorLasted}
+	agentStarted = []state.SignalKind{state.ScriptFailed, state.ProgramExited, state.ProgramRestarted}
 	nodeFound    = []state.SignalKind{state.ProxyNodeUnknown}
 	sandboxMade  = []state.SignalKind{
 		state.SandboxFailed, state.SubnetEnvNotFound, state.SubnetEnvRefused, state.NetworkNotFound, state.NetworkTypeRefused, state.V1EndpointNotFound,
@@ -248,12 +291,4 @@ var englishCodes = []struct {
 	{"An address provided is invalid or reserved", hnsmodel.ErrReservedAddress},
 	{"A network with this name already exists", hnsmodel.ErrNetworkExists},
 	{"An adapter was not found", hnsmodel.ErrAdapterNotFound},
-}
-
-// retried lists the failures that a program repeats for as long as they last.
-var retried = []state.SignalKind{
-	state.APIConnectionLost, state.NetworkNotFound, state.SourceVIPRefused, state.LoadBalancerFailed, state.BackendHostUnknown,
-	state.HNSCallFailed, state.SandboxFailed, state.SubnetEnvNotFound, state.SubnetEnvRefused, state.NetworkTypeRefused,
-	state.V1EndpointNotFound, state.BridgeAddressTaken, state.AddressesExhausted, state.VersionRefused, state.PluginNotFound,
-	state.CNINotLoaded, state.NodeIPNotFound, state.NodeWithoutRoutes, state.CloudRouteRefused,
 }

@@ -210,7 +210,39 @@ var samples = []struct{ message, want string }{
 	{`Invoke-HnsRequest : @{Error=?? ; ErrorCode=2151350278; Success=False}`, "windows hns-call-failed(0x803b0006)"},
 	{`hnsCall failed in Win32: ?? (0x803b0008)`, "windows hns-call-failed(hnsCall 0x803b0008)"},
 	{`HNS failed with error : An adapter was not found.`, "windows hns-call-failed(HNS 0x803b0006)"},
-	{"At C:\\k\\start.ps1:5 char:1\n+ mkdir $env:BIN\n+ FullyQualifiedErrorId : PathNotFound", "windows script-failed($env:BIN)"},
+
+	{`"Using Kernelspace Proxier"`, "windows"},
+	{`"Caches are synced" controller="service config"`, ""},
+	{`failed to find network info for sandbox "9f2c"`, "sandbox-failed()"},
+	{`failed to create network namespace for sandbox "9f2c": no such interface`, "sandbox-failed()"},
+	{`failed to create pod network sandbox k8s_web-1: no answer`, "sandbox-failed()"},
+	{`failed to start sandbox container for pod "web-1": Error response from daemon: network host not found`, "sandbox-failed()"},
+	{`RunPodSandbox for &PodSandboxMetadata{Name:web-1,Namespace:shop,} returns sandbox id "9f2c"`, ""},
+	{`"Observed pod startup duration" pod="shop/web-1"`, ""},
+	{`"Started kubelet"`, ""},
+
+	{`Flanneld exited, restarting`, "windows family=rke2"},
+	{`Flanneld exited`, "windows family=rke2 program-exited()"},
+	{`Flanneld has an error: exit status 1. Check flanneld.log for extra information`, "windows family=rke2 program-exited()"},
+	{`kube-proxy exited: exit status 1`, "windows family=rke2 program-exited()"},
+	{`Felix exited for config reload; restarting...`, ""},
+	{`"Felix exited, restarting..." error="exit status 129"`, ""},
+	{`"Felix exited, restarting..." error="exit status 1"`, "windows family=rke2"},
+	{`Felix exited`, "windows family=rke2 program-exited(Felix)"},
+	{`Calico startup failed: exit status 1, retrying...`, "windows family=rke2 program-exited()"},
+	{`Calico node initialisation failed, will retry...`, "program-exited()"},
+	{`Calico node initialisation succeeded; monitoring kubelet for restarts...`, ""},
+	{`Calico Envs: [KUBE_NETWORK=Calico.*]`, ""},
+	{`Felix Envs: [KUBE_NETWORK=Calico.*]`, ""},
+	{`Starting rke2 agent v1.33.1+rke2r1`, ""},
+	{`error in cni start: no such adapter`, "windows family=rke2 program-failed()"},
+
+	{noManager + `fail to create kubernetes config: invalid configuration`, "program-failed()"},
+	{`Error fetching backend: no such luck`, "program-failed()"},
+	{noNetwork + `cannot parse DR MAC : invalid MAC address`, "program-failed()"},
+	{`Failed to check br_netfilter: no such file or directory`, "program-failed()"},
+	{`"Error running ProxyServer" err="no such luck"`, "program-failed()"},
+	{noProxier + `no such luck`, "program-failed()"},
 }
 
 func TestSamples(t *testing.T) {
@@ -267,8 +299,6 @@ func TestHarmlessLinesYieldNothing(t *testing.T) {
 		`"Kube-proxy configuration may be incomplete or incorrect" err="nodePortAddresses is unset"`,
 		`Running kube-proxy --cluster-cidr=10.77.0.0/16 --proxy-mode=iptables`,
 		`WinDSR support is enabled`,
-		`kube-proxy exited: exit status 1`,
-		`Flanneld exited, restarting`,
 		`Error encountered while importing C:\images\runtime-image.txt: hcsshim::ProcessBaseLayer failed in Win32: ?? (0x3)`,
 		`FlannelD service not installed`,
 		`failed to allocate for range 0: 10.77.3.9 has been allocated to 9f2c, duplicate allocation is not allowed`,
@@ -280,4 +310,8 @@ func TestHarmlessLinesYieldNothing(t *testing.T) {
 
 func klog(stamp string, process int, message string) string {
 	return fmt.Sprintf("E%s.000100 %7d main.go:100] %s", stamp, process, message)
+}
+
+func info(stamp string, process int, message string) string {
+	return "I" + klog(stamp, process, message)[1:]
 }

@@ -2,33 +2,28 @@ package logscan
 
 import (
 	"net/netip"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
-	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/internal/block"
-	"github.com/hnskit/hnskit/internal/redact"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
 
-const (
-	// running is the stage after every start-up line.
-	running    = 100
-	maxSignals = 200
-	maxTracked = 20_000 // peers, leases or Services of one run
-)
+// running is the stage after every start-up line.
+const running = 100
 
 // run is what one program logged since its last start.
 type run struct {
 	block.Block
 	stage   int
 	process string
-	signals []*sighting
+	// lastLine is the latest line that meant something.
+	lastLine int
+	signals  []*sighting
+	// omitted has one note for each limit that the run went past.
+	omitted []source.Note
 
-	leases     []leaseLine
+	leases     map[leaseLine]source.Pos
 	everPeer   map[netip.Prefix]bool
 	peerAt     map[netip.Addr]int
 	configured bool // flanneld has printed its backend's settings
@@ -38,15 +33,8 @@ type run struct {
 
 // leaseLine is a podCIDR that flanneld printed, which may be any node's.
 type leaseLine struct {
-	source.Fact[netip.Prefix]
+	prefix           netip.Prefix
 	whileRegistering bool
-}
-
-// sighting is a signal and the last line that gave it.
-type sighting struct {
-	state.Signal
-	line    []byte
-	process string
 }
 
 // follows reports whether r is a later run of the same program on the same machine.
@@ -58,91 +46,42 @@ func (r *run) follows(earlier *run) bool {
 	return earlier.Program == r.Program && !differ && inOrder
 }
 
-var pluginType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`plugin type="([\w.-]+)"`) })
-
-func (p *parsed) readFailure() {
-	if p.row.signal == "" {
-		return
-	}
-	detail := strings.TrimSpace(p.get("detail"))
-	if strings.Count(detail, `"`)%2 == 1 {
-		detail = strings.TrimSuffix(detail, `"`) // it ends a structured log's value
-	}
-	p.failure = state.Signal{
-		Kind: p.row.signal, Name: p.get("name"), Detail: redact.Shorten(redact.Line(detail), 200),
-		Addr: p.addr(), Prefix: p.prefix("prefix"), Range: p.prefix("range"),
-	}
-	p.failure.Code, _ = hnsmodel.FindCode(p.text)
-	for _, known := range englishCodes {
-		if p.failure.Code == 0 && strings.Contains(p.text, known.text) {
-			p.failure.Code = known.code
-		}
-	}
-	if p.row.program == block.Runtime {
-		if m := pluginType().FindStringSubmatch(p.text); m != nil {
-			p.failure.Plugin = strings.TrimSuffix(m[1], ".exe")
-		} else if p.row.signal == state.NetworkNotFound {
-			p.failure.Plugin = "unknown"
-		}
-	}
+func (r *run) isOtherProcess(process []byte) bool {
+	return len(process) > 0 && r.process != "" && r.process != string(process)
 }
 
-func (r *run) sight(m match, line, process []byte) {
-	f := m.failure
-	var seen *sighting
-	for _, s := range r.signals {
-		if s.Kind == f.Kind && s.Code == f.Code && s.Addr == f.Addr && s.Name == f.Name && s.Plugin == f.Plugin && s.Prefix == f.Prefix {
-			seen = s
-			break
-		}
-	}
-	if seen == nil {
-		// A flood of one kind must not keep out a failure of another.
-		if len(r.signals) >= maxSignals && r.hasSignal(f.Kind) {
-			return
-		}
-		seen = &sighting{Signal: f, process: string(process)}
-		r.signals = append(r.signals, seen)
-	}
-	seen.Count++
-	seen.Pos, seen.Time, seen.line = m.pos, m.time, append(seen.line[:0], line[:min(len(line), maxMessage)]...)
-}
-
-func (r *run) hasSignal(kind state.SignalKind) bool { return r.signal(kind) != nil }
-
-// signal returns the latest sighting of a kind, or nil.
-func (r *run) signal(kind state.SignalKind) *sighting {
-	for i := len(r.signals) - 1; i >= 0; i-- {
-		if r.signals[i].Kind == kind {
-			return r.signals[i]
-		}
-	}
-	return nil
-}
-
+// finish returns what the run shows, or nil if that is nothing.
 func (r *run) finish() *block.Block {
 	var signals []state.Signal
 	for _, s := range r.signals {
-		s.Text = redact.Shorten(redact.Line(strings.Join(strings.Fields(string(s.line)), " ")), 600)
-		signals = append(signals, s.Signal)
+		signals = append(signals, s.quoted())
 	}
-	if r.Program == block.Controller {
+	if r.Program == controller {
 		r.OnCluster().Signals = signals
 		return &r.Block
 	}
-	n := r.OnNode()
-	n.Signals = signals
-	if r.Program == block.Proxy && n.OS == source.Linux {
-		n.Signals = nil // the rows for kube-proxy describe its Windows mode
+	onlyForFailures := r.Program == calico || r.Program == rke2Agent || r.Program == otherAgent
+	if onlyForFailures && r.Node == nil && len(signals) == 0 {
+		return nil
 	}
+	n := r.OnNode()
+	if r.Program == proxy && n.OS == source.Linux {
+		signals = slices.DeleteFunc(signals, assumesWindows)
+	}
+	n.Signals = signals
 	switch {
-	case r.Program == block.Flanneld && (r.stage != 0 || slices.ContainsFunc(signals, fromFlanneld)):
+	case r.Program == flanneld && (r.stage != 0 || slices.ContainsFunc(signals, fromFlanneld)):
 		n.Flanneld.Log = r.Pos
 		r.inferLease()
-	case r.Program == block.Proxy:
+	case r.Program == proxy:
 		n.Proxy.Log = r.Pos
 	}
 	return &r.Block
+}
+
+// assumesWindows reports whether a signal of kube-proxy's comes from a row that describes its Windows mode.
+func assumesWindows(s state.Signal) bool {
+	return s.Kind != state.ProgramFailed && s.Kind != state.ProgramExited && !needsRepeats(s.Kind)
 }
 
 // fromFlanneld tells flanneld's own failures from those of the scripts that run before it.
@@ -153,9 +92,9 @@ func fromFlanneld(s state.Signal) bool {
 // printedEveryPeer reports whether each announced peer has its podCIDR line, as in a log that nobody cut.
 func (r *run) printedEveryPeer() bool {
 	printed := map[netip.Prefix]bool{}
-	for _, l := range r.leases {
-		if r.everPeer[l.Value] {
-			printed[l.Value] = true
+	for l := range r.leases {
+		if r.everPeer[l.prefix] {
+			printed[l.prefix] = true
 		}
 	}
 	return len(printed) == len(r.everPeer)
@@ -166,19 +105,25 @@ func (r *run) printedEveryPeer() bool {
 func (r *run) inferLease() {
 	f := &r.Node.Flanneld
 	f.Peers = withoutRemoved(f.Peers)
-	for _, strict := range []bool{true, false} {
-		if f.Lease.Known() || !strict && (len(r.everPeer) == 0 || !r.Started || !r.printedEveryPeer()) {
-			return
-		}
-		var own source.Fact[netip.Prefix]
-		ambiguous := false
-		for _, l := range r.leases {
-			if !r.everPeer[l.Value] && (l.whileRegistering || !strict) {
-				ambiguous, own = ambiguous || own.Known() && own.Value != l.Value, l.Fact
-			}
-		}
-		if !ambiguous {
-			f.Lease = own
+	if !f.Lease.Known() {
+		f.Lease = r.onlyLease(func(l leaseLine) bool { return l.whileRegistering })
+	}
+	isWhole := r.Started && len(r.everPeer) > 0 && r.printedEveryPeer()
+	if !f.Lease.Known() && isWhole {
+		f.Lease = r.onlyLease(func(leaseLine) bool { return true })
+	}
+}
+
+// onlyLease returns the last line with the one wanted podCIDR that is no peer's. It is unknown if there are several.
+func (r *run) onlyLease(wanted func(leaseLine) bool) (own source.Fact[netip.Prefix]) {
+	for l, pos := range r.leases {
+		switch {
+		case r.everPeer[l.prefix] || !wanted(l):
+		case own.Known() && own.Value != l.prefix:
+			return source.Fact[netip.Prefix]{}
+		case pos.Line >= own.Pos.Line:
+			own = source.At(l.prefix, pos)
 		}
 	}
+	return own
 }

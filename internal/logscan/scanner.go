@@ -4,8 +4,8 @@ package logscan
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hnskit/hnskit/internal/block"
@@ -17,9 +17,6 @@ const (
 	// maxMessage is how much of a message is read.
 	maxMessage = 4 << 10
 	maxCached  = 4 << 10
-	maxRuns    = 1 << 10
-	// quiet is how long a program that retries must go on without a failure for it to be over.
-	quiet = 10 * time.Minute
 )
 
 // Scanner reads the log lines of one file.
@@ -30,50 +27,71 @@ type Scanner struct {
 	flags      flagLines
 	cache      map[string]*parsed // a program that is stuck says the same again and again
 	candidates []int
-	// process and lastStamp are those of the latest line with a header.
-	process, lastStamp []byte
-	lastSeen           map[string]state.LogTime
-	// errorLine is the latest line that showed a PowerShell error to be under way.
-	errorLine int
+	// unknown is used again for each error that no row describes, so that a flood of them allocates nothing.
+	unknown parsed
+	script  scriptErrors
+	clock   clock
+	// owner is the program whose log the file's name says that it is, or empty.
+	owner state.Program
+	// sawRoutine says that some record since the last Flush was no error.
+	sawRoutine bool
+	// panicked is the first line of a Go panic whose stack is being read, and panickedIn the program that was logging.
+	panicked   *entry
+	panickedIn state.Program
+	omitted    []source.Note
 }
+
+// entry is one line of a log.
+type entry struct {
+	number int
+	line   []byte
+	Header
+	level severity
+	// age is that of an Event in one of kubectl's tables, or 0.
+	age time.Duration
+}
+
+func (e *entry) message() []byte { return e.line[min(e.Length, len(e.line)):] }
 
 // New returns a Scanner for the named file.
 func New(file string) *Scanner {
-	return &Scanner{file: file, runs: map[block.Program]*run{}, cache: map[string]*parsed{}, lastSeen: map[string]state.LogTime{}}
+	return &Scanner{file: file, owner: ownerOf(file), runs: map[block.Program]*run{}, cache: map[string]*parsed{}}
 }
 
 // Record reads a line that begins with a header.
 func (s *Scanner) Record(number int, line []byte, h Header) {
-	if !bytes.Equal(h.process, s.process) {
-		s.noteProcess()
-		s.process = append(s.process[:0], h.process...)
-	}
-	s.lastStamp = append(s.lastStamp[:0], h.stamp...)
-	message := line[min(h.Length, len(line)):]
+	s.endScriptError()
+	s.endPanic()
+	s.clock.tick(h.process, h.stamp)
+	e := entry{number: number, line: line, Header: h}
+	message := e.message()
+	e.level = h.severity(message)
+	s.sawRoutine = s.sawRoutine || e.level == routine
 	if flag, ok := bytes.CutPrefix(message, []byte("FLAG: --")); ok {
 		s.flagLine(string(flag), source.Pos{File: s.file, Line: number}, h)
 		return
 	}
-	s.endFlags()
-	if p := s.find(message); p != nil {
-		s.apply(p, number, line, h)
-	}
+	s.read(&e)
 }
 
-func (s *Scanner) noteProcess() {
-	if len(s.lastSeen) < maxRuns {
-		s.lastSeen[string(s.process)] = readTime(s.lastStamp)
+func (s *Scanner) read(e *entry) {
+	s.endFlags()
+	if p := s.find(e.message()); p != nil {
+		s.apply(p, e)
+	} else if e.level != routine {
+		s.otherError(e)
 	}
 }
 
 // Message reads a text that is known to be a program's, such as an Event's.
 func (s *Scanner) Message(number int, text string, at time.Time) {
-	if p := s.find([]byte(text)); p != nil {
-		var h Header
-		if !at.IsZero() {
-			h.stamp = []byte(at.Format(time.DateTime))
-		}
-		s.apply(p, number, []byte(text), h)
+	e := entry{number: number, line: []byte(text)}
+	if !at.IsZero() {
+		e.stamp = []byte(at.Format(time.DateTime))
+		s.clock.latestMessage = state.NewLogTime(at)
+	}
+	if p := s.find(e.line); p != nil {
+		s.apply(p, &e)
 	}
 }
 
@@ -96,27 +114,41 @@ func (s *Scanner) find(message []byte) *parsed {
 	return p
 }
 
-func (s *Scanner) apply(p *parsed, number int, line []byte, h Header) {
-	m := match{parsed: p, pos: source.Pos{File: s.file, Line: number}, time: readTime(h.stamp)}
-	program := p.row.program
-	if p.row.signal == state.ScriptFailed && strings.Contains(strings.ToLower(p.failure.Detail), "proxy") {
-		program = block.Proxy
-	}
-	r := s.run(program, p.row.stage, m, h.process)
-	if bytes.Contains(h.source, []byte("_windows.go")) {
-		onWindows(r, m)
-	} else if isLinux(h) && (program == block.Proxy || program == block.Flanneld) && r.OnNode().OS == "" {
-		onLinux(r, m)
-	}
+func (s *Scanner) apply(p *parsed, e *entry) {
+	m := s.match(p, e)
+	r := s.runOf(m, e)
 	if len(p.row.clears) > 0 {
-		r.signals = slices.DeleteFunc(r.signals, func(s *sighting) bool { return slices.Contains(p.row.clears, s.Kind) })
+		r.clear(p.row.clears, p.pod)
 	}
 	if p.row.signal != "" {
-		r.sight(m, line, h.process)
+		r.sight(m, e, 0)
+		s.script.signalLine = e.number
 	}
 	if p.row.fact != nil {
 		p.row.fact(r, m)
 	}
+}
+
+func (s *Scanner) match(p *parsed, e *entry) match {
+	return match{parsed: p, pos: source.Pos{File: s.file, Line: e.number}, time: readTime(e.stamp)}
+}
+
+// runOf returns the run of a matched line, and notes the system that its header shows.
+func (s *Scanner) runOf(m match, e *entry) *run {
+	r := s.run(m.program, m.row.stage, m, e.process)
+	switch {
+	case bytes.Contains(e.source, []byte("_windows.go")):
+		onWindows(r, m)
+	case (m.program == flanneld || m.program == proxy) && isLinux(e.Header) && r.OnNode().OS == "":
+		onLinux(r, m)
+	}
+	return r
+}
+
+// hasOwnProcess reports whether a new process ID means that the program has started again.
+// kubelet and the runtime share their patterns, and so do the agents.
+func hasOwnProcess(program block.Program) bool {
+	return program == flanneld || program == proxy || program == controller
 }
 
 // isLinux knows a container's first process, which Windows never has, and kube-proxy's Linux sources.
@@ -142,15 +174,15 @@ func (s *Scanner) Rank(message []byte) (rank int) {
 // run returns the run that a line belongs to, and begins one if the program has started again.
 func (s *Scanner) run(program block.Program, stage int, m match, process []byte) *run {
 	r := s.runs[program]
-	// kubelet and the runtime share their patterns, so their process IDs say nothing.
-	restarted := r != nil && program != block.Runtime && len(process) > 0 && r.process != "" && r.process != string(process)
+	restarted := r != nil && hasOwnProcess(program) && r.isOtherProcess(process)
 	if r == nil || restarted || stage != 0 && stage <= r.stage {
-		if r != nil {
-			s.done = append(slices.DeleteFunc(s.done, r.follows), r)
-			s.done = s.done[max(len(s.done)-maxRuns, 0):]
-		}
-		r = &run{Block: block.Block{Kind: block.Kind(program), Pos: m.pos, Program: program, Started: stage != 0 || restarted}}
+		earlier := r
+		r = &run{Block: block.Block{Kind: block.Kind(program), Pos: m.pos, Program: program, Started: restarted}}
 		s.runs[program] = r
+		if earlier != nil {
+			r.inheritCrashes(earlier)
+			s.retire(earlier)
+		}
 	}
 	switch {
 	case stage != 0:
@@ -161,31 +193,45 @@ func (s *Scanner) run(program block.Program, stage int, m match, process []byte)
 	if r.process == "" {
 		r.process = string(process)
 	}
+	r.lastLine = m.pos.Line
 	if m.time != 0 {
 		r.Time = m.time
 	}
 	return r
 }
 
+// retire sets aside a run that has ended, in place of those that it follows.
+func (s *Scanner) retire(r *run) {
+	s.done = append(slices.DeleteFunc(s.done, r.follows), r)
+	if len(s.done) > maxRuns {
+		s.omitted = withNote(s.omitted, s.done[0].Pos, tooManyRuns)
+		s.done = s.done[1:]
+	}
+}
+
 // Flush returns the runs read since the last call, and forgets them.
 func (s *Scanner) Flush() (blocks []*block.Block) {
 	s.endFlags()
-	if len(s.runs) == 0 {
-		return nil
-	}
-	s.noteProcess()
+	s.endScriptError()
+	s.endPanic()
 	for _, r := range s.runs {
 		s.done = append(slices.DeleteFunc(s.done, r.follows), r)
 	}
-	slices.SortFunc(s.done, func(a, b *run) int { return a.Pos.Line - b.Pos.Line })
+	slices.SortFunc(s.done, func(a, b *run) int {
+		return cmp.Or(a.Pos.Line-b.Pos.Line, cmp.Compare(a.Program, b.Program))
+	})
+	if len(s.done) > 0 {
+		s.clock.stop()
+	}
 	for _, r := range s.done {
-		r.signals = slices.DeleteFunc(r.signals, func(seen *sighting) bool {
-			return slices.Contains(retried, seen.Kind) && s.lastSeen[seen.process].Sub(seen.Time) > quiet
-		})
-		blocks = append(blocks, r.finish())
+		s.dropEnded(r)
+		s.omitted = append(s.omitted, r.omitted...)
+		if b := r.finish(); b != nil {
+			blocks = append(blocks, b)
+		}
 	}
 	clear(s.runs)
-	clear(s.lastSeen)
-	s.done, s.lastStamp = nil, nil
+	s.clock.reset()
+	s.done, s.sawRoutine = nil, false
 	return blocks
 }

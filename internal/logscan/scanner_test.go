@@ -17,7 +17,7 @@ func TestRuns(t *testing.T) {
 		refused = "Source Vip endpoint creation failed: " + badIP
 	)
 	at := func(minute, process int, message string) string {
-		return klog(fmt.Sprintf("0309 08:%02d:00", minute), process, message)
+		return info(fmt.Sprintf("0309 08:%02d:00", minute), process, message)
 	}
 	for name, c := range map[string]struct {
 		lines []string
@@ -105,6 +105,21 @@ func syncLines() (lines [][]byte, size int) {
 			fmt.Sprintf(`GET https://192.0.2.2:6443/apis/discovery.k8s.io/v1/endpointslices?resourceVersion=%d&watch=true 200 OK in 3 milliseconds`, i),
 			fmt.Sprintf(`"Policy successfully applied for service" serviceInfo="10.88.0.%d:80/TCP"`, i),
 		} {
+			line := info("0309 08:00:00", 10, message)
+			lines, size = append(lines, []byte(line)), size+len(line)+1
+		}
+	}
+	return lines, size
+}
+
+// errorLines are one sync of a kube-proxy that gets nowhere, with errors that no row knows.
+func errorLines() (lines [][]byte, size int) {
+	lines = [][]byte{[]byte(info("0309 08:00:00", 10, "Starting service config controller"))}
+	for i := range 100 {
+		for _, message := range []string{
+			fmt.Sprintf(`"Querying HNS for endpoints failed" err="the call %d met with an interface that is unknown"`, i),
+			fmt.Sprintf(`"Endpoint information not available for service, not applying any policy" serviceName="default/web-%d"`, i),
+		} {
 			line := klog("0309 08:00:00", 10, message)
 			lines, size = append(lines, []byte(line)), size+len(line)+1
 		}
@@ -119,26 +134,32 @@ func record(s *Scanner, lines [][]byte) {
 	}
 }
 
+var logsOfOneSync = map[string]func() ([][]byte, int){"healthy": syncLines, "failing": errorLines}
+
 func TestRepeatedLinesAllocateNothing(t *testing.T) {
-	lines, _ := syncLines()
-	s := New("kube-proxy.log")
-	assert.Zero(t, testing.AllocsPerRun(5, func() { record(s, lines) }))
+	for name, oneSync := range logsOfOneSync {
+		lines, _ := oneSync()
+		s := New("kube-proxy.log")
+		assert.Zero(t, testing.AllocsPerRun(5, func() { record(s, lines) }), name)
+	}
 }
 
 func BenchmarkScanner(b *testing.B) {
-	lines, size := syncLines()
-	for _, syncs := range []int{1, 1000} {
-		b.Run(fmt.Sprintf("syncs=%d", syncs), func(b *testing.B) {
-			b.SetBytes(int64(size * syncs))
-			b.ReportAllocs()
-			for b.Loop() {
-				s := New("kube-proxy.log")
-				for range syncs {
-					record(s, lines)
+	for name, oneSync := range logsOfOneSync {
+		lines, size := oneSync()
+		for _, syncs := range []int{1, 1000} {
+			b.Run(fmt.Sprintf("%s/syncs=%d", name, syncs), func(b *testing.B) {
+				b.SetBytes(int64(size * syncs))
+				b.ReportAllocs()
+				for b.Loop() {
+					s := New("kube-proxy.log")
+					for range syncs {
+						record(s, lines)
+					}
+					s.Flush()
 				}
-				s.Flush()
-			}
-		})
+			})
+		}
 	}
 }
 

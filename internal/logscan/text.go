@@ -2,11 +2,8 @@ package logscan
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
-
-	"github.com/hnskit/hnskit/internal/block"
 )
 
 func lazy(expr string) func() *regexp.Regexp {
@@ -23,8 +20,6 @@ var (
 	machineMark = lazy(`rpc error: code = |\w\.go:\d+\] |level=\w+ msg=|NetworkReady=false|sandbox "[0-9a-f]{64}`)
 	// personal words are a person's; no message that the rows match has one around it.
 	personal = lazy(`(?:^|\s)(?:I|[Ww]e|[Yy]ou|[Mm]y|[Oo]ur|me)(?:'(?:m|ve|d))?\s`)
-	// errorPlace is where PowerShell says that a statement failed, in any language.
-	errorPlace = lazy(`\.psm?1: ?\d+|:\d+ \S+: ?\d+$|null array|null-valued|^\d+ \| `)
 )
 
 var mask = lazy(`(?i)(?:\d|\bx+)\.x+\b|\bx+\.\d|\*\*\*|\d\.\*|\*\.\d|redacted|<(?:hidden|masked|removed|snip)`)
@@ -53,16 +48,17 @@ func bare(text string) string {
 // A message that prose merely mentions is not.
 func (s *Scanner) Text(number int, text string) bool {
 	text = bare(text)
-	if (strings.Contains(text, ".ps") || strings.Contains(text, "null") || strings.Contains(text, "har:") || strings.Contains(text, " |  ")) && errorPlace().MatchString(text) {
-		s.errorLine = number
+	inRecord := s.scriptLine(number, text)
+	age, isEvent := eventAge(text)
+	if isEvent {
+		s.clock.noteEvent(age)
 	}
-	p := s.find([]byte(text))
-	if p == nil || !s.isProgram(p, number) {
-		return false
+	if p := s.find([]byte(text)); p != nil && s.isProgram(p, number) {
+		s.endFlags()
+		s.apply(p, &entry{number: number, line: []byte(text), age: age})
+		return true
 	}
-	s.endFlags()
-	s.apply(p, number, []byte(text), Header{})
-	return true
+	return inRecord || isEvent || s.lastWords(number, text)
 }
 
 // IsDated reports whether a line begins with a date, as the logs of many other programs do.
@@ -86,7 +82,7 @@ func (s *Scanner) IsMessage(text string) bool {
 func (s *Scanner) isProgram(p *parsed, number int) bool {
 	const errorHeight = 3
 	if p.row.statement {
-		return s.errorLine != 0 && number-s.errorLine <= errorHeight
+		return s.script.placeLine != 0 && number-s.script.placeLine <= errorHeight
 	}
 	if p.written == unjudged {
 		before, after, _ := strings.Cut(p.text, p.groups[0])
@@ -107,28 +103,3 @@ const (
 	byPerson
 	byProgram
 )
-
-// PowerShellError reads the lines of one error together, since its parts stand on different ones.
-func (s *Scanner) PowerShellError(lines []block.Line) {
-	var text, unbroken []byte
-	for _, line := range lines {
-		text = append(append(text, strings.TrimSpace(line.Text)...), '\n')
-		unbroken = append(unbroken, line.Text...) // some consoles wrap inside words
-	}
-	if s.Rank(unbroken) > s.Rank(text) {
-		text = unbroken
-	}
-	p := s.find(text)
-	if p == nil || !p.row.unique && !p.row.statement {
-		return
-	}
-	// The line to cite is the one that names the object, or else the statement that failed.
-	cited := len(lines) - 1
-	for _, mark := range []string{"+ ", "NodeIp", p.failure.Name} {
-		if i := slices.IndexFunc(lines, func(l block.Line) bool { return strings.Contains(l.Text, mark) }); i >= 0 && mark != "" {
-			cited = i
-		}
-	}
-	s.endFlags()
-	s.apply(p, lines[cited].Number, []byte(lines[cited].Text), Header{})
-}

@@ -1,0 +1,86 @@
+package logscan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hnskit/hnskit/state"
+)
+
+const (
+	// quiet is how long a program that retries must go on without a failure for it to be over.
+	quiet = 10 * time.Minute
+	// repeats is how often an error must come before it counts as lasting.
+	repeats = 3
+	// dying is how long a program may go on logging after a fatal error.
+	dying = 2 * time.Second
+)
+
+// needsRepeats reports whether healthy programs log a failure of that kind now and then.
+func needsRepeats(kind state.SignalKind) bool {
+	return kind == state.ErrorLasted || kind == state.WatchFailed || kind == state.ProgramRestarted
+}
+
+// dropEnded forgets the failures that the rest of the log shows to be over.
+func (s *Scanner) dropEnded(r *run) {
+	for _, seen := range r.signals {
+		if s.endedFlanneldsStart(r, seen) {
+			seen.Kind, seen.Fatal = state.ProgramFailed, true
+		}
+	}
+	r.drop(func(seen *sighting) bool { return s.hasEnded(r, seen) })
+	// An error that comes with a known failure is another line about the same thing.
+	known := slices.DeleteFunc(slices.Clone(r.signals), func(seen *sighting) bool {
+		return needsRepeats(seen.Kind) || seen.Kind == state.BackendHostUnknown
+	})
+	r.drop(func(seen *sighting) bool {
+		return seen.Kind == state.ErrorLasted && slices.ContainsFunc(known, seen.comesWith)
+	})
+}
+
+func (s *sighting) comesWith(other *sighting) bool {
+	const nearby = 3
+	distance := max(s.Pos.Line-other.Pos.Line, other.Pos.Line-s.Pos.Line)
+	return distance <= nearby && s.Time.Sub(other.Time).Abs() <= time.Second
+}
+
+// endedFlanneldsStart reports whether an error is the last that a flanneld logged which never got ready.
+func (s *Scanner) endedFlanneldsStart(r *run, seen *sighting) bool {
+	if r.Program != flanneld || seen.Kind != state.ErrorLasted || seen.Count >= repeats {
+		return false
+	}
+	neverReady := r.Started && !r.OnNode().Flanneld.Ready.IsValid()
+	return neverReady && s.clock.lastLine(seen.process).Sub(seen.Time) <= dying && seen.Pos.Line >= r.lastLine
+}
+
+func (s *Scanner) hasEnded(r *run, seen *sighting) bool {
+	switch {
+	case seen.Kind == state.ProgramFailed:
+		// Where no new run shows a restart, a log that goes on does, unless it goes on to fail again.
+		wentOn := seen.Count < repeats && s.clock.end().Sub(seen.Time) > dying
+		return !hasOwnProcess(r.Program) && (wentOn || isOverdue(seen, s.clock.end()))
+	case seen.Fatal:
+		return false
+	case seen.Program == state.ProgramPlugin && seen.age-s.clock.youngestEvent > eventSilence:
+		return true
+	case needsRepeats(seen.Kind):
+		end := s.clock.end()
+		if hasOwnProcess(r.Program) && seen.process != "" {
+			end = s.clock.lastLine(seen.process)
+		}
+		return isOverdue(seen, end) || seen.Count < repeats && !s.isPickedOut(seen)
+	}
+	return seen.Kind.Retried() && s.clock.lastLine(seen.process).Sub(seen.Time) > quiet
+}
+
+// isOverdue reports whether the log goes on well past the time at which the failure would have come again.
+func isOverdue(seen *sighting, end state.LogTime) bool {
+	const backOff = 3 // retries may double their delay, and add some at random
+	return end.Sub(seen.Time) > max(backOff*seen.longestGap, time.Minute)
+}
+
+// isPickedOut reports whether an error stands among nothing but a network program's errors,
+// as when someone has copied it from a log. Then nothing shows that it came only once.
+func (s *Scanner) isPickedOut(seen *sighting) bool {
+	return !s.sawRoutine && isNetworkProgram(seen.Program) && seen.Kind != state.ProgramRestarted
+}
