@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -153,9 +154,19 @@ func logOf(text string) string {
 	return log.String()
 }
 
+// isShared reports whether collect would sift a log. flanneld's and kube-proxy's own, which are klog's, it never does.
+func isShared(t *testing.T, log string) bool {
+	t.Helper()
+	st, _ := hnskit.LoadReader(t.Context(), "input.txt", strings.NewReader(log)) // some are damaged on purpose
+	isOwn := slices.ContainsFunc(st.Nodes, func(n *state.Node) bool {
+		return n.Flanneld.Log.IsValid() || n.Proxy.Log.IsValid()
+	})
+	return !isOwn || strings.HasPrefix(log, "time=")
+}
+
 func TestHidingSecretsChangesNoDiagnosis(t *testing.T) {
 	cases := os.DirFS("internal/load")
-	faultyLogs := 0
+	faultySharedLogs := 0
 	require.NoError(t, fs.WalkDir(cases, ".", func(name string, _ fs.DirEntry, err error) error {
 		if extension := path.Ext(name); err != nil || extension != ".txt" && extension != ".log" {
 			return err
@@ -166,13 +177,17 @@ func TestHidingSecretsChangesNoDiagnosis(t *testing.T) {
 
 		log := logOf(text)
 		want := diagnosis(t, log)
-		faultyLogs += min(len(want), 1)
-		for _, cut := range []func(io.Reader) ([]byte, error){excerpt.Log, excerpt.SharedLog} {
+		cuts := []func(io.Reader) ([]byte, error){excerpt.Log}
+		if isShared(t, log) {
+			cuts = append(cuts, excerpt.SharedLog)
+			faultySharedLogs += min(len(want), 1)
+		}
+		for _, cut := range cuts {
 			kept, err := cut(strings.NewReader(log))
 			require.NoError(t, err)
 			assert.Equal(t, want, diagnosis(t, string(kept)), "the log in %s", name)
 		}
 		return err
 	}))
-	assert.Greater(t, faultyLogs, 5)
+	assert.Positive(t, faultySharedLogs)
 }

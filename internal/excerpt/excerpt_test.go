@@ -36,6 +36,7 @@ func TestSharedLogKeeps(t *testing.T) {
 		"a success":                  stamp + `level=info msg="RunPodSandbox for &PodSandboxMetadata{Name:web,} returns sandbox id \"9f2c\""`,
 		"a network flag":             info + `FLAG: --cluster-dns="[10.88.0.10]"`,
 		"a panic":                    "panic: nil map\n\ngoroutine 1 [running]:\nmain.run({0x1, 0x2})\n\tC:/src/main.go:12 +0x1d",
+		"a lost API server":          failure + `"Failed to watch" err="failed to list *v1.Node: i/o timeout"`,
 		"an HNS error":               failure + `"StartContainer failed" err="hcnModifyNamespace: no such luck"`,
 		"a script error that is cut": "Access is denied.\nAt C:\\k\\start.ps1:12 char:1\n+ cp a b",
 		"a PowerShell 7 error":       "Get-Item: C:\\k\\start.ps1:5\nLine |\n   5 |  Get-Item C:\\k\\x\n     | Cannot find path",

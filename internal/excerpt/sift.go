@@ -105,7 +105,8 @@ var (
 	// hnsCall is in the errors that come from HNS itself.
 	hnsCall     = lazy(`hnsCall|hcn[A-Z]|HostCompute(?:Network|Endpoint|Namespace)`)
 	networkTerm = lazy(`(?i)\b(?:cni|hns|network(?:plugin|ing)?|(?:pod|create|createpod|runpod)?sandbox|flanneld?|` +
-		`kube-proxy|calico|felix|confd|vxlan|vm?switch|ovs|ipam|(?:pod)?cidr|node ?ip|kubelet exited)\b`)
+		`kube-proxy|calico|felix|confd|vxlan|vm?switch|ovs|ipam|(?:pod)?cidr|node ?ip|` +
+		`kubelet exited|failed to watch)\b`)
 	// workloadTerm marks the errors that quote what a workload runs or prints, whatever else they mention.
 	workloadTerm = lazy(`(?i)\bprobe|execsync|\bexec (?:cmd|for|in|process)|\bhook|poststart|prestop|` +
 		`pull(?:ing)? ?(?:and unpack )?image|mountvolume|(?:start|create)container|start failed in pod`)
