@@ -27,34 +27,44 @@ func TestPlantedSecretsStayOut(t *testing.T) {
 		require.NoError(t, err)
 		return encoded
 	}
-	const join = `{"Kubernetes": {"ControlPlane": {"KubeadmToken": "SECRET", "Username": "SECRET"}, "Network": {"ClusterCidr": "10.244.0.0/16"}}}`
-	w.outputs["get pods "] = plant(`{"items": [{"kind": "Pod",
-		"metadata": {"name": "kube-proxy-a", "namespace": "kube-system", "annotations": {"note": "SECRET"}, "labels": {"l": "SECRET"}},
-		"spec": {"nodeName": "win-1", "containers": [{"env": [{"name": "DB", "value": "SECRET"}], "command": ["app", "SECRET"], "args": ["--dsn=SECRET"]}]}}], "kind": "List"}`)
-	w.outputs["get nodes "] = strings.Replace(w.outputs["get nodes "], `"annotations": {`, plant(`"annotations": {"rke2.io/node-args": "[\"--token\",\"SECRET\"]", "note": "SECRET",`), 1)
-	w.outputs["get events "] = plant(`{"items": [{"kind": "Event", "reason": "FailedCreatePodSandBox", "message": "pull https://me:SECRET@registry.example/"}], "kind": "List"}`)
-	w.outputs["kubectl logs"] = plant("I0105 09:00:00.000000 1 main.go:1] CLI flags config: {etcdPassword:SECRET version:false}\n")
-	w.outputs["Win32_Process"] = strings.TrimSpace(w.outputs["Win32_Process"]) + plant(" --master=SECRET\nflanneld.exe flanneld --etcd-password SECRET\nkubelet.exe kubelet --token=SECRET\n")
-	w.outputs["Get-WinEvent"] = plant("time=\"2026-01-05T09:00:00Z\" Starting rke2 agent --token SECRET\n")
+	const join = `{"Kubernetes": {"ControlPlane": {"KubeadmToken": "SECRET", "Username": "SECRET"},
+		"Network": {"ClusterCidr": "10.244.0.0/16"}}}`
+	w.outputs["get pods "] = plant(`{"kind": "List", "items": [{"kind": "Pod",
+		"metadata": {"name": "kube-proxy-a", "namespace": "kube-system",
+			"annotations": {"note": "SECRET"}, "labels": {"l": "SECRET"}},
+		"spec": {"nodeName": "win-1", "containers": [{"env": [{"name": "DB", "value": "SECRET"}],
+			"command": ["app", "SECRET"], "args": ["--dsn=SECRET"]}]}}]}`)
+	w.outputs["get nodes "] = strings.Replace(w.outputs["get nodes "], `"annotations": {`,
+		plant(`"annotations": {"rke2.io/node-args": "[\"--token\",\"SECRET\"]", "note": "SECRET",`), 1)
+	w.outputs["get events "] = plant(`{"kind": "List", "items": [{"kind": "Event", "reason": "FailedCreatePodSandBox",
+		"message": "pull https://me:SECRET@registry.example/"}]}`)
+	w.outputs["kubectl logs"] = plant("CLI flags config: {etcdPassword:SECRET version:false}\n")
+	w.outputs["Win32_Process"] = strings.TrimSpace(w.outputs["Win32_Process"]) +
+		plant(" --master=SECRET\nflanneld.exe flanneld --etcd-password SECRET\nkubelet.exe kubelet --token=SECRET\n")
+	w.outputs["Get-WinEvent"] = plant(`time="2026-01-05T09:00:00Z" Starting rke2 agent --token SECRET`)
 	w.errors["servicecidrs"] = errors.New(plant("proxy https://me:SECRET@proxy.example failed"))
-	w.write("ProgramData/Kubernetes/.kubeclusterconfig", utf16(join, unicode.UseBOM))
-	w.write("ProgramData/Kubernetes/Kubeclustervxlan.json", plant(join))
-	w.write("ProgramData/Kubernetes/config", plant("token: SECRET"))
-	w.write("ProgramData/Kubernetes/logs/flanneld/flanneldsvc.log", utf16("kubeadm join --token SECRET\r\n", unicode.UseBOM))
-	w.write("k/flanneld.log", utf16("kubeadm join --token SECRET\r\n", unicode.IgnoreBOM))
+	const home, joined = "ProgramData/Kubernetes/", "kubeadm join --token SECRET\r\n"
+	w.write(home+".kubeclusterconfig", utf16(join, unicode.UseBOM))
+	w.write(home+"Kubeclustervxlan.json", plant(join))
+	w.write(home+"config", plant("token: SECRET"))
+	w.write(home+"logs/flanneld/flanneldsvc.log", utf16(joined, unicode.UseBOM))
+	w.write("k/flanneld.log", utf16(joined, unicode.IgnoreBOM))
 	w.write("k/net-conf.json", utf16(`{"Network": "10.244.0.0/16", "Backend": {"PSK": "SECRET"}}`, unicode.UseBOM))
 	w.write("k/sourceVip.json", utf16(`{"token": "SECRET"}`, unicode.IgnoreBOM))
 	w.write(cniDir+"/20-calico.conf", plant(`{"type": "calico", "policy": {"k8s_auth_token": "SECRET"}}`))
-	w.write("var/lib/kube-proxy/config.conf", plant("kind: KubeProxyConfiguration\nmode: kernelspace\nclientConnection: {kubeconfig: SECRET}\n"))
-	w.write("var/lib/rancher/rke2/agent/etc/containerd/config.toml", plant("[plugins.cri.registry.configs.x.auth]\nauth = \"SECRET\"\n"))
+	w.write("var/lib/kube-proxy/config.conf",
+		plant("kind: KubeProxyConfiguration\nmode: kernelspace\nclientConnection: {kubeconfig: SECRET}\n"))
+	w.write("var/lib/rancher/rke2/agent/etc/containerd/config.toml",
+		plant("[plugins.cri.registry.configs.x.auth]\nauth = \"SECRET\"\n"))
 
 	r := w.collect(t)
 	for name, data := range r.files {
 		assert.NotContains(t, strings.ReplaceAll(data, "\x00", ""), secret, name)
 	}
 	for _, name := range []string{
-		"cluster/pods.json", "cluster/events.json", "nodes/win-1/logs/kube-proxy-a.log", "nodes/win-1/logs/flanneld-flanneldsvc.log", "nodes/win-1/logs/rke2.log",
-		"nodes/win-1/processes.txt", onNode + "ProgramData/Kubernetes/.kubeclusterconfig", onNode + cniDir + "/20-calico.conf", onNode + "var/lib/kube-proxy/config.conf",
+		"cluster/pods.json", "cluster/events.json", "nodes/win-1/processes.txt", "nodes/win-1/logs/kube-proxy-a.log",
+		"nodes/win-1/logs/flanneld-flanneldsvc.log", "nodes/win-1/logs/rke2.log", onNode + home + ".kubeclusterconfig",
+		onNode + cniDir + "/20-calico.conf", onNode + "var/lib/kube-proxy/config.conf",
 	} {
 		assert.NotEmpty(t, r.files[name], name)
 	}

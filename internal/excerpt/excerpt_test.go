@@ -15,6 +15,7 @@ const (
 	info    = "I0309 08:00:00.000100    3312 kubelet.go:100] "
 	failure = "E0309 08:00:00.000100    3312 kubelet.go:100] "
 	stamp   = `time="2026-03-09T08:00:00.1Z" `
+	runPod  = `RunPodSandbox for &PodSandboxMetadata{Name:web,}`
 	sandbox = `failed to setup network for sandbox: plugin type=flannel failed (add): no such luck`
 )
 
@@ -27,20 +28,20 @@ func shared(t *testing.T, lines ...string) string {
 
 func TestSharedLogKeeps(t *testing.T) {
 	for name, text := range map[string]string{
-		"a sandbox failure":          failure + `"Error syncing pod, skipping" err="` + sandbox + `" pod="shop/web"`,
-		"containerd's":               stamp + `level=error msg="RunPodSandbox for &PodSandboxMetadata{Name:web,} failed" error="` + sandbox + `"`,
-		"an unknown CNI error":       failure + `"Error adding pod to network" err="the plugin is on strike"`,
-		"a program that exits":       stamp + `Felix exited: exit status 129`,
-		"a fatal error":              stamp + `level=fatal msg="no way to go on"`,
-		"a start":                    info + `"Kubelet version" kubeletVersion="v1.33.1"`,
-		"a success":                  stamp + `level=info msg="RunPodSandbox for &PodSandboxMetadata{Name:web,} returns sandbox id \"9f2c\""`,
-		"a network flag":             info + `FLAG: --cluster-dns="[10.88.0.10]"`,
-		"a panic":                    "panic: nil map\n\ngoroutine 1 [running]:\nmain.run({0x1, 0x2})\n\tC:/src/main.go:12 +0x1d",
-		"a lost API server":          failure + `"Failed to watch" err="failed to list *v1.Node: i/o timeout"`,
-		"an HNS error":               failure + `"StartContainer failed" err="hcnModifyNamespace: no such luck"`,
-		"a script error that is cut": "Access is denied.\nAt C:\\k\\start.ps1:12 char:1\n+ cp a b",
-		"a PowerShell 7 error":       "Get-Item: C:\\k\\start.ps1:5\nLine |\n   5 |  Get-Item C:\\k\\x\n     | Cannot find path",
-		"a wrapped script error":     "cp : Access to the path\nis denied.\n" + scriptError,
+		"a sandbox failure":      failure + `"Error syncing pod, skipping" err="` + sandbox + `" pod="shop/web"`,
+		"containerd's":           stamp + `level=error msg="` + runPod + ` failed" error="` + sandbox + `"`,
+		"an unknown CNI error":   failure + `"Error adding pod to network" err="the plugin is on strike"`,
+		"a program that exits":   stamp + `Felix exited: exit status 129`,
+		"a fatal error":          stamp + `level=fatal msg="no way to go on"`,
+		"a start":                info + `"Kubelet version" kubeletVersion="v1.33.1"`,
+		"a success":              stamp + `level=info msg="` + runPod + ` returns sandbox id \"9f2c\""`,
+		"a network flag":         info + `FLAG: --cluster-dns="[10.88.0.10]"`,
+		"a panic":                "panic: nil map\n\ngoroutine 1 [running]:\nmain.f({0x1})\n\tC:/a.go:1 +0x1",
+		"a lost API server":      failure + `"Failed to watch" err="failed to list *v1.Node: i/o timeout"`,
+		"an HNS error":           failure + `"StartContainer failed" err="hcnModifyNamespace: no such luck"`,
+		"a cut script error":     "Access is denied.\nAt C:\\k\\start.ps1:12 char:1\n+ cp a b",
+		"a PowerShell 7 error":   "Get-Item: C:\\k\\start.ps1:5\nLine |\n   5 |  Get-Item C:\\k\\x\n     | Cannot find path",
+		"a wrapped script error": "cp : Access to the path\nis denied.\n" + scriptError,
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, text, shared(t, text)) })
 	}

@@ -32,7 +32,7 @@ func meaningOf(name string) meaning {
 	case "-p", "-P", "-t", "-u", "-U", "-a", "-w", "--user", "--proxy-user":
 		return secret
 	case "Env", "Envs", "env", "Environment", "environment", "EnvVar", "KeyValue",
-		"Command", "Cmd", "Args", "Annotations":
+		"Command", "Cmd", "cmd", "Args", "Annotations":
 		return dump
 	}
 	if len(name) < len("pw") || isDigit(name[0]) && isDigit(name[len(name)-1]) {

@@ -99,6 +99,7 @@ var hidden = map[string]string{
 	"Go header":                `http.Header{"X-Api-Key":[]string{"‹hunter2›"}}`,
 	"XML namespace":            `<ns:Token a="b">‹hunter2›</ns:Token>`,
 	"pair without quotes":      `key=db_password value=‹hunter2›`,
+	"klog's command":           `"Failed" cmd=‹["login","hunter2"]› pod="a/b"`,
 	"RKE2 token":               `joining with ‹K10` + strings.Repeat("0a", 32) + `::server:hunter2›`,
 	"web token":                `got ‹eyJhbGciOiJub25lIn0.eyJzdWIiOiJ0ZXN0In0.c2ln› back`,
 	"kubeadm token":            `tried ‹abcdef.0123456789abcdef› twice`,
