@@ -213,7 +213,11 @@ func TestLogsAndNotesBesideACapture(t *testing.T) {
 		"a failure that someone reports":   {map[string]string{"nodes/win-1/issue.md": told("0309")}, []string{fault}},
 		"the same, but weeks earlier":      {map[string]string{"nodes/win-1/issue.md": told("0214")}, []string{"set aside nodes/win-1/issue.md"}},
 		"the same, but the log is at hand": {map[string]string{"nodes/win-1/issue.md": told("0309"), log: start}, []string{"set aside nodes/win-1/issue.md"}},
-		"the same, in someone's notes":     {map[string]string{"notes.md": told("0309")}, []string{"set aside notes.md"}},
+		"the node as it was at another address": {
+			map[string]string{"then.md": "It was like this.\n\n" + networkList("192.168.0.77", "10.244.3.0/24") + "\n\n" + vipFile("10.244.6.2")},
+			[]string{"set aside then.md", "set aside then.md"},
+		},
+		"the same, in someone's notes": {map[string]string{"notes.md": told("0309")}, []string{"set aside notes.md"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			assert.ElementsMatch(t, test.want, outline(tree(t, together(healthy, files(test.files)))))

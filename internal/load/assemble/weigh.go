@@ -83,9 +83,14 @@ func (a *assembler) withoutAddedLists(items []*item) []*item {
 	})
 }
 
-// isOfAnyMachine reports whether the item could be about any of the machines.
+// isOfAnyMachine reports whether the item could be about any of the Windows machines.
+// In a note, an address that no Node has may be one that a machine once had.
 func (it *item) isOfAnyMachine() bool {
-	return it.machine != nil && it.machine.isAnonymous() && it.machine.os != source.Linux
+	m := it.machine
+	if m == nil || m.os == source.Linux {
+		return false
+	}
+	return m.isAnonymous() || m.name == "" && it.standing == noted
 }
 
 // liveEvidence is what the items that are not copies or notes show of one subject.

@@ -63,6 +63,8 @@ func (p *Place) readName(name string) {
 		p.Naming = Note
 	case hasEnding(strings.ToLower(name), []string{".md", ".markdown"}):
 		p.Naming = Markdown
+	case isFormer && hasWord(name, backupWords):
+		p.markBackup()
 	case isLog && (isFormer || stamp().MatchString(name)):
 		p.Naming = RotatedLog
 	case isLog:

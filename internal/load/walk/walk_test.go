@@ -59,6 +59,7 @@ func TestWhatAPathSays(t *testing.T) {
 		"hns-before.txt":                               {backups: 1},
 		"start.ps1.bak":                                {role: walk.Unrelated, backups: 1},
 		"logs/kube-proxy.txt":                          {naming: walk.Log},
+		"kube-proxy.log.bak":                           {backups: 1},
 		"kube-proxy.log.1":                             {naming: walk.RotatedLog},
 		"kubelet-20261120T101010.123.log":              {naming: walk.RotatedLog},
 		"flanneld-previous.log":                        {naming: walk.RotatedLog},
