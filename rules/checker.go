@@ -137,12 +137,9 @@ type run struct {
 
 // cluster checks one cluster. What the main one lacks is recorded; what others lack is not the user's to supply.
 func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
-	machines := v.Machines
-	hasWindowsFiles := slices.ContainsFunc(machines, func(n *state.NodeView) bool { return n.OS != source.Linux })
-	var standIn *state.NodeView
-	if main && !hasWindowsFiles && (v.HasWindows || !v.Nodes.Complete) {
-		standIn = v.NewNodeView(&state.Node{}) // so that the report says what a node's files would add
-		machines = append(slices.Clip(machines), standIn)
+	var unseen *state.NodeView
+	if main && lacksWindowsFiles(v) {
+		unseen = v.NewNodeView(&state.Node{})
 	}
 	var found []*Finding
 	undecided := map[reach]*Rule{} // the rules that lacked input, on each machine
@@ -161,11 +158,13 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 			ledger.record(p)
 			found = r.record(found, p, "", main)
 		}
-		for _, p := range passOver(machines, rule, ledger, i < len(r.rules)-len(r.checker.extra)) {
+		builtIn := i < len(r.rules)-len(r.checker.extra)
+		passes := passOver(v.Machines, rule, ledger, builtIn)
+		if unseen != nil && rule.Node != nil {
+			passes = append(passes, needsOf(rule, unseen, ledger, builtIn))
+		}
+		for _, p := range passes {
 			n := p.node
-			if n == standIn {
-				p.findings, p.declined = nil, p.declined || len(p.needs) == 0
-			}
 			ledger.record(p)
 			if len(p.needs) > 0 && len(p.findings) == 0 {
 				undecided[reach{rule: rule.ID, place: placeOf(n.Name, n)}] = rule
@@ -179,6 +178,26 @@ func (r *run) cluster(ctx context.Context, v *state.View, main bool) error {
 	}
 	r.link(mergeEqual(found), undecided)
 	return nil
+}
+
+// lacksWindowsFiles reports whether the cluster may have a Windows node, and no such node's own state was seen.
+func lacksWindowsFiles(v *state.View) bool {
+	mayBeWindows := func(n *state.NodeView) bool { return n.OS != source.Linux }
+	return !slices.ContainsFunc(v.Machines, mayBeWindows) && (v.HasWindows || !v.Nodes.Complete)
+}
+
+// needsOf returns a pass that only says what a rule needs of a machine that was not
+// seen. A built-in rule names its inputs; any other is never given an invented machine.
+func needsOf(rule *Rule, unseen *state.NodeView, ledger *ledger, builtIn bool) *Pass {
+	p := &Pass{rule: rule, node: unseen, ledger: ledger}
+	if !builtIn {
+		p.Skip(NeedNodeBundle)
+		return p
+	}
+	rule.Node(p, unseen)
+	p.findings = nil
+	p.declined = p.declined || len(p.needs) == 0
+	return p
 }
 
 // passOver runs a rule on each machine. Only a built-in rule is known to be safe to run on several at once.

@@ -202,6 +202,16 @@ func TestACustomRuleRanksUnderABuiltInCause(t *testing.T) {
 	assert.True(t, check(t, healthy(), mine).Ran("site/no-network"))
 }
 
+func TestACustomRuleNeverRunsOnAnInventedMachine(t *testing.T) {
+	calls := 0
+	mine := rules.With(rules.Rule{
+		ID: "site/any", Severity: rules.Error, Summary: "s", Node: func(*rules.Pass, *state.NodeView) { calls++ },
+	})
+	r := check(t, filesOf(hnstest.NewCluster(hnstest.WithModelled(0))), mine)
+	assert.Zero(t, calls)
+	assert.Contains(t, r.Skipped, rules.Check{Rule: "site/any", Needs: []rules.Need{rules.NeedNodeBundle}})
+}
+
 func TestARolloutIsNoFault(t *testing.T) {
 	dumped := time.Date(2026, 9, 14, 10, 0, 0, 0, time.UTC)
 	for age, want := range map[time.Duration][]rules.ID{

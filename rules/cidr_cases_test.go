@@ -28,8 +28,13 @@ func cidrCases() map[rules.ID]ruleCase {
 			}, hnstest.WithNodes(2, 2), hnstest.WithRanges(prefix("10.244.0.0/22"), prefix("10.96.0.0/12"))),
 			pasted(klog("there are no remaining CIDRs left to allocate in the accepted range")),
 		}, fixtures{healthy(hnstest.WithNodes(2, 2), hnstest.WithRanges(prefix("10.244.0.0/22"), prefix("10.96.0.0/12")))}},
-		rules.CIDRPodRangeMismatch: {"10.32.0.0/16", fixtures{edited(func(c *cluster, _ *node) { c.Proxy[0].ClusterCIDR = fact("10.32.0.0/16") })},
-			fixtures{edited(func(c *cluster, _ *node) { c.Proxy[0].ClusterCIDR = fact("10.244.0.1/16,fd00::/56") })}},
+		rules.CIDRPodRangeMismatch: {"10.32.0.0/16", fixtures{
+			edited(func(c *cluster, _ *node) { c.Proxy[0].ClusterCIDR = fact("10.32.0.0/16") }),
+			edited(withFlag("--cluster-cidr=10.32.0.0/16")),
+		}, fixtures{
+			edited(func(c *cluster, _ *node) { c.Proxy[0].ClusterCIDR = fact("10.244.0.1/16,fd00::/56") }),
+			edited(withFlag("--cluster-cidr=10.244.3.0/24")), // the node's own subnet
+		}},
 		rules.CIDRLeaseMissing: {"podCIDR", fixtures{
 			broken(hnstest.NoPodCIDRs), pasted(klog(`Error registering network: failed to acquire lease: node "w" pod cidr not assigned`)),
 			edited(func(c *cluster, _ *node) {

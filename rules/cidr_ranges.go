@@ -200,7 +200,12 @@ func checkOwnPodRangesAgree(p *Pass, n *state.NodeView) {
 	if c := n.NetConf.Content; c != nil && c.Network.Bits() > 0 && n.UsesFlannel && (v.FlannelConfig == nil || c != v.FlannelConfig.NetConf) {
 		own = append(own, cidr.Range{Prefix: c.Network, Name: "the node's net-conf.json", Pos: c.Pos("Network")})
 	}
-	own = ipv4Claims(append(own, state.ParseRanges(n.ProxySettings.ClusterCIDR, "the node's kube-proxy")...))
+	for _, r := range state.ParseRanges(n.ProxySettings.ClusterCIDR, "the node's kube-proxy") {
+		if r.Prefix.Masked() != n.Subnet.Value { // some installers give kube-proxy the node's own subnet
+			own = append(own, r)
+		}
+	}
+	own = ipv4Claims(own)
 	// A value that the cluster has too is right, or is reported for the cluster.
 	shared := ipv4Claims(v.PodRangeClaims())
 	claims := slices.DeleteFunc(slices.Clone(own), func(r cidr.Range) bool { return slices.Contains(cidr.Prefixes(shared), r.Prefix.Masked()) })

@@ -215,7 +215,7 @@ func TestLogsAndNotesBesideACapture(t *testing.T) {
 		"the same, but the log is at hand": {map[string]string{"nodes/win-1/issue.md": told("0309"), log: start}, []string{"set aside nodes/win-1/issue.md"}},
 		"the node as it was at another address": {
 			map[string]string{"then.md": "It was like this.\n\n" + networkList("192.168.0.77", "10.244.3.0/24") + "\n\n" + vipFile("10.244.6.2")},
-			[]string{"set aside then.md", "set aside then.md"},
+			[]string{"set aside then.md"},
 		},
 		"the same, in someone's notes": {map[string]string{"notes.md": told("0309")}, []string{"set aside notes.md"}},
 	} {
