@@ -191,3 +191,32 @@ func TestHidingSecretsChangesNoDiagnosis(t *testing.T) {
 	}))
 	assert.Positive(t, faultySharedLogs)
 }
+
+// A fall-back finding quotes a failure whole, so its words may hold a secret in any notation.
+func TestUnknownFailuresAreQuotedWithoutSecrets(t *testing.T) {
+	secrets, err := os.ReadFile("collect/testdata/made-up-secrets.log")
+	require.NoError(t, err)
+	const (
+		klog    = "E0309 08:00:00.000100    3312 main.go:209] "
+		sandbox = `failed to setup network for sandbox "9f2c": plugin type="flannel" failed (add): `
+	)
+	for name, failure := range map[string]func(words string) string{
+		"a sandbox":          func(words string) string { return klog + sandbox + words },
+		"a structured error": func(words string) string { return fmt.Sprintf(`%s"Failed" err=%q`, klog, sandbox+words) },
+		"a JSON record":      func(words string) string { return fmt.Sprintf(`{"ts":1,"msg":"a","err":%q}`, sandbox+words) },
+		"a fatal error":      func(words string) string { return klog + "Error registering network: " + words },
+		"a script": func(words string) string {
+			return "cp : " + words + "\nAt C:\\k\\start.ps1:5 char:1\n+ " + words + "\n" +
+				"    + CategoryInfo          : NotSpecified: (:) [], IOException\n    + FullyQualifiedErrorId : IO"
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for line := range strings.Lines(string(secrets)) {
+				words := strings.TrimPrefix(strings.TrimSpace(line), "I1103 09:14:27.118000 1 a.go:1] ")
+				st, err := hnskit.LoadReader(t.Context(), "node.log", strings.NewReader(failure(words)+"\n"))
+				require.NotEmpty(t, hnskit.Check(st).Findings, words)
+				assert.NotContains(t, strings.ToUpper(printed(t, st, err)), "FAKE", words)
+			}
+		})
+	}
+}
