@@ -92,7 +92,7 @@ func Parse(name string, data []byte, origin ...source.Origin) (*File, error) {
 	for _, n := range nodes {
 		f.Plugins = append(f.Plugins, readPlugin(&t, n))
 	}
-	if len(doc.Problems) == 0 {
+	if !doc.Partial() && len(doc.Problems) == 0 {
 		doc.Problems = f.load(doc)
 	}
 	for _, n := range []*jsondoc.Node{root.Get("name"), root.Get("type")} {

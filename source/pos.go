@@ -53,6 +53,7 @@ func (f Fact[T]) Known() bool { return f != Fact[T]{} }
 type Origin struct {
 	skipped int
 	oneLine bool
+	excerpt bool
 }
 
 // FromLine is the origin of input that begins on the given line of its file.
@@ -61,6 +62,10 @@ func FromLine(line int) Origin { return Origin{skipped: max(line-1, 0)} }
 // OnLine is the origin of input that stands wholly on one line of its file,
 // as a document inside a JSON string does.
 func OnLine(line int) Origin { return Origin{skipped: max(line-1, 0), oneLine: true} }
+
+// ExcerptFromLine is like [FromLine], for a configuration that someone quoted only in part.
+// Where it stops being valid JSON the rest is unknown, which is no problem of the file's.
+func ExcerptFromLine(line int) Origin { return Origin{skipped: max(line-1, 0), excerpt: true} }
 
 // Locator turns line numbers of a parser's input into positions in its file.
 type Locator struct {
@@ -77,6 +82,9 @@ func Locate(name string, origin ...Origin) Locator {
 	}
 	return l
 }
+
+// IsExcerpt reports whether the input's origin is [ExcerptFromLine].
+func (l Locator) IsExcerpt() bool { return l.origin.excerpt }
 
 // Pos returns the position of the input's line, counted from 1.
 func (l Locator) Pos(line int) Pos {

@@ -47,7 +47,7 @@ func ParseResult(name string, data []byte, origin ...source.Origin) (*Result, er
 		doc.Problems = source.Problems{{Pos: root.Pos, Code: ErrEmpty, Message: "the file is empty"}}
 	case message != nil:
 		t.Problems.Add(message.Pos, ErrRefused, "the file holds host-local's error instead of an address: %.300s", message.Text)
-	case addressOf(entry) == nil && len(doc.Problems) == 0:
+	case addressOf(entry) == nil && !doc.Partial():
 		t.Problems.Add(root.Pos, source.ErrValue, `the file has no address under "ips" or "ip4"`)
 	}
 	doc.Problems = append(doc.Problems, t.Problems...)

@@ -30,6 +30,8 @@ const (
 	EmptyDump   Kind = "empty HNS dump"
 	BlankDump   Kind = "blank HNS dump"
 	Description Kind = "kubectl describe"
+	SubnetEnv   Kind = "subnet.env"
+	Containerd  Kind = "containerd configuration"
 )
 
 // Block is one document, one listing, or one run of a program.
@@ -65,7 +67,8 @@ func (b *Block) OnCluster() *state.Cluster {
 // Incomplete withdraws the block's claim to list all that exists.
 func (b *Block) Incomplete() {
 	if n := b.Node; n != nil {
-		n.HNS.Networks.Complete, n.HNS.Endpoints.Complete, n.HNS.LoadBalancers.Complete, n.HNS.Namespaces.Complete = false, false, false, false
+		n.HNS.Networks.Complete, n.HNS.Endpoints.Complete = false, false
+		n.HNS.LoadBalancers.Complete, n.HNS.Namespaces.Complete = false, false
 		n.Host.Adapters.Complete, n.Host.Addresses.Complete, n.Host.Routes.Complete = false, false, false
 	}
 	if c := b.Cluster; c != nil {

@@ -6,7 +6,6 @@
 package console
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/hnskit/hnskit/internal/block"
@@ -31,8 +30,8 @@ func Read(t Text) (lines int, b *block.Block) {
 		return 0, nil
 	}
 	for _, read := range []reader{
-		readSubnetEnv, readIPLink, readKubectlTable, readNodeRows, readDescription, readHNSDiag, readPortRanges, readTable,
-		readIPConfig, readRoutePrint, readList, readAliases, readFact,
+		readSubnetEnv, readContainerd, readIPLink, readKubectlTable, readNodeRows, readDescription, readHNSDiag,
+		readPortRanges, readTable, readIPConfig, readRoutePrint, readList, readAliases, readFact,
 	} {
 		if lines, b = read(t); lines > 0 {
 			return lines, b
@@ -62,16 +61,8 @@ func (t Text) skipBlank(i int) int {
 // elided reports whether someone marked a cut at line i.
 func (t Text) elided(i int) bool { return IsElision(t.at(t.skipBlank(i))) }
 
-// IsElision reports whether a line is someone's mark for what they left out.
-func IsElision(line string) bool {
-	line = strings.Trim(line, "[]()<>#-* ")
-	if strings.HasPrefix(line, "..") || strings.HasPrefix(line, "…") {
-		return true
-	}
-	return len(line) < 50 && slices.ContainsFunc(strings.Fields(strings.ToLower(line)), func(word string) bool {
-		return slices.Contains([]string{"snip", "snipped", "omitted", "truncated", "trimmed", "etc", "etc."}, word)
-	})
-}
+// endsCleanly reports whether a listing that stops before line i may be whole.
+func (t Text) endsCleanly(i int) bool { return t.at(i) == "" && !t.elided(i) }
 
 func (t Text) block(kind block.Kind) *block.Block { return &block.Block{Kind: kind, Pos: t.pos(0)} }
 

@@ -21,6 +21,9 @@ func readDescription(t Text) (int, *block.Block) {
 	}
 	d, margin, end := description{}, Indent(t.Lines[0].Text), 0
 	for ; end < len(t.Lines); end++ {
+		if t.at(end) == "" && t.describesMore(end, margin) {
+			end = t.skipBlank(end)
+		}
 		label, value, ok := strings.Cut(t.at(end), ":")
 		if top := Indent(t.Lines[end].Text) <= margin; top && (!ok || label == "Events" || label == "Name" && end > 0) {
 			break
@@ -50,6 +53,20 @@ func readDescription(t Text) (int, *block.Block) {
 		return 0, nil
 	}
 	return end, b
+}
+
+// describesMore reports whether a description goes on after the blank line i.
+func (t Text) describesMore(i, margin int) bool {
+	next := t.skipBlank(i)
+	if next == len(t.Lines) {
+		return false
+	}
+	if Indent(t.Lines[next].Text) > margin {
+		return Indent(t.Lines[i-1].Text) > margin || strings.HasSuffix(t.at(i-1), ":")
+	}
+	_, value, isField := strings.Cut(t.at(next), ":")
+	headsSection := value == "" && next+1 < len(t.Lines) && Indent(t.Lines[next+1].Text) == margin+2
+	return isField && (strings.HasPrefix(value, "  ") || headsSection)
 }
 
 func (d description) node(meta kube.Meta) *kube.Node {

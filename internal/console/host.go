@@ -1,7 +1,6 @@
 package console
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"net"
@@ -12,10 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/host"
 	"github.com/hnskit/hnskit/internal/block"
-	"github.com/hnskit/hnskit/internal/logscan"
 	"github.com/hnskit/hnskit/internal/psvalue"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
@@ -136,16 +133,17 @@ func readRoutePrint(t Text) (int, *block.Block) {
 		return readInterfaceRow(t)
 	}
 	b, end := t.windowsBlock("host routes"), 0
-	for ; ; end++ {
-		destination, words := row(end)
+	for i := 0; ; i = t.skipBlank(end) {
+		destination, words := row(i)
 		if !destination.IsValid() {
 			break
 		}
 		if len(words) > 4 { // a persistent route has four columns, and is among the active ones if it is in force
-			addRoute(b.Node, destination, parseAddr(words[2]), t.pos(end))
+			addRoute(b.Node, destination, parseAddr(words[2]), t.pos(i))
 		}
+		end = i + 1
 	}
-	b.Node.Host.Routes.Complete = b.Node.Host.Routes.Known() && strings.HasPrefix(t.at(end), "====")
+	b.Node.Host.Routes.Complete = b.Node.Host.Routes.Known() && strings.HasPrefix(t.at(t.skipBlank(end)), "====")
 	return end, b
 }
 
@@ -185,13 +183,18 @@ func readPortRanges(t Text) (int, *block.Block) {
 	if rule := strings.Fields(t.at(end)); len(rule) != 2 || strings.Trim(rule[0]+rule[1], "-") != "" {
 		return 0, nil
 	}
-	for end++; ; end++ {
+	end++
+	for {
+		i := t.skipBlank(end)
 		var r host.PortRange
-		if n, _ := fmt.Sscan(t.at(end), &r.First, &r.Last); n < 2 {
-			ports.Excluded.Complete, ports.Excluded.Pos = true, t.pos(0)
-			return min(end, len(t.Lines)), b
+		n, _ := fmt.Sscan(t.at(i), &r.First, &r.Last) // the count says how far it got
+		if n < 2 || r.Last < r.First {
+			stopsInRow := n > 0
+			ports.Excluded.Complete, ports.Excluded.Pos = !stopsInRow && !t.elided(i), t.pos(0)
+			return end, b
 		}
 		ports.Excluded.Add(r, t.pos(0))
+		end = i + 1
 	}
 }
 
@@ -229,32 +232,4 @@ func readFact(t Text) (int, *block.Block) {
 		b.Node.Host.Addresses.Add(host.Address{Prefix: prefix, Adapter: "cni0", Pos: t.pos(0)}, t.pos(0))
 	}
 	return 1, b
-}
-
-// readSubnetEnv reads the file's lines where they stand among other text.
-func readSubnetEnv(t Text) (int, *block.Block) {
-	var text []byte
-	end := 0
-	for i := 0; ; i = t.skipBlank(end) {
-		key, _, isSetting := strings.Cut(t.at(i), "=")
-		if !isSetting || !strings.HasPrefix(strings.ToUpper(key), "FLANNEL_") || strings.Contains(t.at(i), "$") || end > 100 {
-			break
-		}
-		text = append(append(text, strings.Repeat("\n", i-max(end-1, 0))...), t.at(i)...)
-		end = i + 1
-	}
-	if end == 0 {
-		return 0, nil
-	}
-	origin := source.FromLine(t.Lines[0].Number)
-	if end == 1 { // inline code loses its line breaks
-		text, origin = bytes.ReplaceAll(text, []byte(" FLANNEL_"), []byte("\nFLANNEL_")), source.OnLine(t.Lines[0].Number)
-	}
-	env, _ := flannelcfg.ParseSubnetEnv(t.File, text, origin) // Validate repeats its problems
-	if len(env.Networks) == 0 && !env.Subnet.IsValid() || logscan.IsMasked(string(text)) {
-		return end, nil // other variables, or a template
-	}
-	b := t.block("subnet.env")
-	b.OnNode().SubnetEnv = state.File[flannelcfg.SubnetEnv]{Content: env, Pasted: true}
-	return end, b
 }

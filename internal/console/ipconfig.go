@@ -68,9 +68,7 @@ func readIPConfig(t Text) (int, *block.Block) {
 	info := &b.Node.Host
 	for i := start; t.beginsSection(i); i = t.skipBanners(t.skipBlank(end)) {
 		heading, body := t.at(i), t.skipBlank(i+1)
-		for end = body; t.at(end) != "" && (strings.Contains(t.at(end), ":") || Indent(t.Lines[end].Text) > 8 || parseAddr(t.at(end)).IsValid()); {
-			end++
-		}
+		end = t.sectionEnd(body)
 		if !strings.HasSuffix(heading, ":") {
 			if _, name, _ := dottedField(t.at(body)); !info.Name.Known() && name != "" && len(info.Adapters.Items) == 0 {
 				info.Name = source.At(name, t.pos(body))
@@ -97,9 +95,32 @@ func readIPConfig(t Text) (int, *block.Block) {
 	if !isHosts {
 		info.Name = source.Fact[string]{} // a pod's name
 	}
-	info.Adapters.Complete = isHosts && titled && !t.elided(end) // an excerpt begins at the adapter that matters
+	// An excerpt begins at the adapter that matters, and so has no title.
+	info.Adapters.Complete = isHosts && titled && t.endsCleanly(end) && !t.stopsAtAddress(end)
 	info.Addresses.Complete = info.Adapters.Complete
 	return end, b
+}
+
+// stopsAtAddress reports whether the last field before line end is an IPv4 address, which its mask should follow.
+func (t Text) stopsAtAddress(end int) bool {
+	label, _, _ := dottedField(t.at(end - 1))
+	return strings.Contains(label, "IPv4")
+}
+
+// sectionEnd returns the line after the fields that begin at line i.
+func (t Text) sectionEnd(i int) int {
+	for {
+		next := t.skipBlank(i)
+		line := t.at(next)
+		switch {
+		case isDotted(line):
+		case line == "" || next > i:
+			return i
+		case !strings.Contains(line, ":") && Indent(t.Lines[i].Text) <= 8 && !parseAddr(line).IsValid():
+			return i
+		}
+		i = next + 1
+	}
 }
 
 func (t Text) readAdapter(info *host.Info, adapter host.Adapter, from, to int) {

@@ -14,51 +14,71 @@ import (
 	"github.com/hnskit/hnskit/source"
 )
 
+// rowReader adds the object of one row, given the cells after its name. It reports false if they are no such row.
+type rowReader func(o *kube.Objects, meta kube.Meta, cells []string) bool
+
+func rowReaderFor(heading []string) rowReader {
+	has := func(column string) bool { return slices.Contains(heading, column) }
+	switch {
+	case has("ROLES") && has("VERSION"):
+		return nodeRow
+	case has("READY") && has("RESTARTS"):
+		return podRow
+	case has("CLUSTER-IP"):
+		return serviceRow
+	case has("ADDRESSTYPE"):
+		return sliceRow
+	case has("CIDRS"):
+		return serviceCIDRRow
+	case has("DATA") && has("AGE"):
+		return configMapRow
+	}
+	return nil
+}
+
 // readKubectlTable goes by the shape of each cell, because cells hold spaces and
 // pastes lose their alignment.
 func readKubectlTable(t Text) (int, *block.Block) {
 	if !strings.HasPrefix(t.at(0), "NAME") {
 		return 0, nil
 	}
-	heading := strings.Fields(t.at(0))
-	has := func(column string) bool { return slices.Contains(heading, column) }
-	var readRow func(*kube.Objects, kube.Meta, []string) bool
-	switch {
-	case has("ROLES") && has("VERSION"):
-		readRow = nodeRow
-	case has("READY") && has("RESTARTS"):
-		readRow = podRow
-	case has("CLUSTER-IP"):
-		readRow = serviceRow
-	case has("ADDRESSTYPE"):
-		readRow = sliceRow
-	case has("CIDRS"):
-		readRow = serviceCIDRRow
-	case has("DATA") && has("AGE"):
-		readRow = func(_ *kube.Objects, _ kube.Meta, cells []string) bool { return len(cells) == 2 }
-	default:
+	layout, end := t.kubectlLayout()
+	heading := strings.Fields(layout.heading)
+	readRow := rowReaderFor(heading)
+	if readRow == nil {
 		return 0, nil
 	}
-	b, end := t.block("kubectl table"), 1
+	b := t.block("kubectl table")
 	o := &b.OnCluster().Objects
-	for ; ; end++ {
-		cells := strings.Fields(t.at(end))
+	allNamespaces := heading[0] == "NAMESPACE"
+	stopsInRow := false
+	for i := t.skipBlank(end); i < len(t.Lines); i = t.skipBlank(end) {
+		row, next := layout.row(t, i, layout.continues)
+		cells := strings.Fields(row)
 		if len(cells) < 3 {
 			break
 		}
-		meta := kube.Meta{Pos: t.pos(end)}
-		if has("NAMESPACE") {
+		meta := kube.Meta{Pos: t.pos(i)}
+		isShort := len(cells) < layout.columns()
+		if allNamespaces {
 			meta.Namespace, cells = cells[0], cells[1:]
 		}
 		meta.Name = cells[0][strings.IndexByte(cells[0], '/')+1:]
 		if !readRow(o, meta, cells[1:]) {
 			break
 		}
+		end, stopsInRow = next, isShort
 	}
-	whole := t.at(end) == "" && !t.elided(end)
-	o.Nodes.Complete, o.ServiceCIDRs.Complete = whole && o.Nodes.Known(), whole && o.ServiceCIDRs.Known()
-	o.Services.Complete = whole && has("NAMESPACE") && o.Services.Known()
+	whole := t.endsCleanly(end) && !stopsInRow
+	o.Nodes.Complete = whole && o.Nodes.Known()
+	o.ServiceCIDRs.Complete = whole && o.ServiceCIDRs.Known()
+	o.Services.Complete = whole && allNamespaces && o.Services.Known()
 	return end, b
+}
+
+func configMapRow(_ *kube.Objects, _ kube.Meta, cells []string) bool {
+	_, err := strconv.Atoi(cells[0])
+	return err == nil && len(cells) == 2
 }
 
 // readNodeRows reads rows of "kubectl get nodes -o wide" that grep or a person took from under their heading.
@@ -81,20 +101,24 @@ func nodeRow(o *kube.Objects, meta kube.Meta, cells []string) bool {
 		return false
 	}
 	n := &kube.Node{Meta: meta, Kubelet: kube.ParseVersion(cells[3]), Partial: true}
-	if wide := cells[4:]; len(wide) >= 5 {
-		if addr := parseAddr(wide[0]); addr.IsValid() {
-			n.InternalIPs, n.AddressPos = []netip.Addr{addr}, meta.Pos
-		}
-		n.OS, n.Kernel, n.Runtime = source.Linux, source.At(wide[len(wide)-2], meta.Pos), source.At(wide[len(wide)-1], meta.Pos)
-		for _, cell := range wide[2:] {
-			if _, err := host.ParseBuild(cell); err == nil {
-				n.OS, n.Kernel.Value = source.Windows, cell
-			}
+	wide := cells[4:]
+	if len(wide) > 1 && parseAddr(wide[0]).IsValid() {
+		n.InternalIPs, n.AddressPos = []netip.Addr{parseAddr(wide[0])}, meta.Pos
+	}
+	// The image's name takes any number of cells, so the kernel is found by the runtime after it.
+	if at := slices.IndexFunc(wide, isRuntime); at >= 4 {
+		n.OS, n.Kernel, n.Runtime = source.Linux, source.At(wide[at-1], meta.Pos), source.At(wide[at], meta.Pos)
+	}
+	for _, cell := range wide[:max(len(wide)-1, 0)] { // the last cell may be cut
+		if _, err := host.ParseBuild(cell); err == nil {
+			n.OS, n.Kernel = source.Windows, source.At(cell, meta.Pos)
 		}
 	}
 	o.Nodes.Add(n, meta.Pos)
 	return true
 }
+
+func isRuntime(cell string) bool { return strings.Contains(cell, "://") }
 
 func podRow(o *kube.Objects, meta kube.Meta, cells []string) bool {
 	if len(cells) < 4 || !strings.Contains(cells[0], "/") {
@@ -128,7 +152,10 @@ func serviceRow(o *kube.Objects, meta kube.Meta, cells []string) bool {
 	if len(cells) < 4 || !slices.Contains(types, kube.ServiceType(cells[0])) {
 		return false
 	}
-	s := &kube.Service{Meta: meta, Type: kube.ServiceType(cells[0]), ClusterIPs: addrList(cells[1]), IPPos: meta.Pos, ExternalIPs: addrList(cells[2]), Partial: true}
+	s := &kube.Service{
+		Meta: meta, Type: kube.ServiceType(cells[0]), Partial: true,
+		ClusterIPs: addrList(cells[1]), IPPos: meta.Pos, ExternalIPs: addrList(cells[2]),
+	}
 	for text := range strings.SplitSeq(cells[3], ",") {
 		numbers, name, _ := strings.Cut(text, "/")
 		own, onNode, _ := strings.Cut(numbers, ":")

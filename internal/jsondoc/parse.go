@@ -33,11 +33,14 @@ type Document struct {
 	// Wrapping are faults around the content that a node's programs refuse,
 	// but that may have come from copying the file.
 	Wrapping source.Problems
+
+	// shortened says that the text is an excerpt, and stopped being JSON before its end.
+	shortened bool
 }
 
 // Partial reports whether a syntax error or a limit may have hidden some of the file.
 func (d *Document) Partial() bool {
-	return slices.ContainsFunc(d.Problems, func(p source.Problem) bool {
+	return d.shortened || slices.ContainsFunc(d.Problems, func(p source.Problem) bool {
 		return p.Code == source.ErrSyntax || p.Code == source.ErrLimit
 	})
 }
@@ -65,6 +68,9 @@ func Parse(data []byte, loc source.Locator) Document {
 	doc.Text = source.Text(data)
 	spaced := doc
 	doc.Problems = doc.read(loc)
+	if loc.IsExcerpt() && doc.Partial() {
+		doc.Problems, doc.shortened = nil, true
+	}
 	i := bytes.Index(spaced.Text, noBreakSpace)
 	if i < 0 || len(doc.Problems) == 0 {
 		return doc

@@ -7,15 +7,11 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"strings"
 
-	"github.com/hnskit/hnskit/cniconf"
-	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/internal/load/walk"
 	"github.com/hnskit/hnskit/internal/redact"
 	"github.com/hnskit/hnskit/source"
-	"github.com/hnskit/hnskit/state"
 )
 
 // file is one input and what has been read from it so far.
@@ -45,6 +41,72 @@ func File(input walk.File, content io.Reader) *Document {
 	}
 	return &f.Document
 }
+
+// heldWhole are the roles whose parsers take the whole file, and have the limit that counts.
+var heldWhole = []walk.Role{
+	walk.Manifest, walk.NetConf, walk.SubnetEnv, walk.CNIFile,
+	walk.Containerd, walk.Reservation, walk.SourceVIP, walk.VIPRequest,
+}
+
+// read holds a small file in memory, and streams a large one.
+func (f *file) read(content io.Reader) {
+	limit := int64(walk.SmallFile)
+	if slices.Contains(heldWhole, f.Role) {
+		limit = maxHeld
+	}
+	expected := min(max(f.Size, 0), walk.SmallFile)
+	head := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
+	n, err := head.ReadFrom(io.LimitReader(content, limit+1))
+	switch {
+	case err != nil:
+		f.fail("", err)
+	case n <= limit:
+		f.readSmall(head.Bytes())
+	default:
+		f.scan(newLines(source.NewReader(io.MultiReader(head, content)), maxLine), nil)
+	}
+}
+
+func (f *file) readSmall(raw []byte) {
+	text := source.Text(raw)
+	switch format := formatOfRole(f.Role); {
+	case f.Role == walk.Manifest:
+		f.recognise("bundle manifest")
+	case format.isConfig():
+		f.add(f.wholeConfig(format, raw))
+	case f.Role == walk.Reservation:
+		f.add(f.reservation(raw))
+	case f.isSubnetEnv(text):
+		f.add(f.subnetEnv(raw))
+	case f.isContainerdConfig(text):
+		f.readContainerd(raw)
+	case f.Role == walk.Containerd: // another program's config.toml
+	case f.Role.ListsHNS() && isEmptyList(text):
+		f.add(f.emptyDump(text))
+	default:
+		plain := withPlainSpaces(text)
+		f.scan(newLines(bytes.NewReader(plain), min(len(plain)+1, maxLine)), raw)
+	}
+	if f.KeepText && len(f.Kinds) > 0 && len(raw) <= walk.SmallFile {
+		f.Text = text
+	}
+}
+
+// withPlainSpaces undoes what web pages and editors do to spaces and line ends.
+func withPlainSpaces(text []byte) []byte {
+	if noBreakSpace := []byte("\u00a0"); bytes.Contains(text, noBreakSpace) {
+		text = bytes.ReplaceAll(text, noBreakSpace, []byte(" "))
+	}
+	if !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	return text
+}
+
+// isLoose reports whether nothing in the file's path says that it came straight from a node or a cluster.
+func (f *file) isLoose() bool { return f.Disk == "" && f.Role == walk.Anything }
+
+func (f *file) pos(line int) source.Pos { return source.Pos{File: f.Name, Line: line} }
 
 func (f *file) recognise(kind block.Kind) {
 	if !slices.Contains(f.Kinds, kind) {
@@ -76,87 +138,4 @@ func (f *file) fail(kind block.Kind, err error) {
 			f.Problems = append(f.Problems, p)
 		}
 	}
-}
-
-// heldWhole are the roles whose parsers take the whole file, and have the limit that counts.
-var heldWhole = []walk.Role{
-	walk.Manifest, walk.NetConf, walk.SubnetEnv, walk.CNIFile, walk.Containerd, walk.Reservation, walk.SourceVIP, walk.VIPRequest,
-}
-
-func (f *file) read(content io.Reader) {
-	limit := int64(walk.SmallFile)
-	if slices.Contains(heldWhole, f.Role) {
-		limit = 64 << 20
-	}
-	head := bytes.NewBuffer(make([]byte, 0, min(max(f.Size, 0), walk.SmallFile)+bytes.MinRead))
-	switch n, err := head.ReadFrom(io.LimitReader(content, limit+1)); {
-	case err != nil:
-		f.fail("", err)
-	case n <= limit:
-		f.readSmall(head.Bytes())
-	default:
-		f.scan(source.NewReader(io.MultiReader(head, content)), nil, lineBuffer)
-	}
-}
-
-func (f *file) readSmall(raw []byte) {
-	text := source.Text(raw)
-	b := &block.Block{Pos: f.Start()}
-	switch f.Role {
-	case walk.Manifest:
-		f.recognise("bundle manifest")
-		b = nil
-	case walk.NetConf, walk.CNIFile, walk.SourceVIP, walk.VIPRequest:
-		b = f.readConfig(f.Role, raw, false)
-	case walk.SubnetEnv:
-		env, _ := flannelcfg.ParseSubnetEnv(f.Name, raw) // the rules report its faults
-		b.Kind, b.OnNode().SubnetEnv = "subnet.env", state.File[flannelcfg.SubnetEnv]{Content: env, Path: f.Disk}
-	case walk.Reservation:
-		r, _ := cniconf.ParseReservation(f.Name, raw) // its name is an address
-		b.Kind, b.OnNode().Stores = "host-local reservation", []*cniconf.Store{{Reservations: []cniconf.Reservation{r}}}
-	case walk.Containerd:
-		b = f.readContainerd(raw, text)
-	default:
-		if cniconf.IsRuntimeConfig(text) {
-			b = f.readContainerd(raw, text)
-		} else if b = f.emptyDump(text); b == nil {
-			f.scan(bytes.NewReader(plain(text)), raw, min(len(text)+16, lineBuffer))
-		}
-	}
-	if b != nil {
-		f.add(b)
-	}
-	if f.KeepText && len(f.Kinds) > 0 && len(raw) <= walk.SmallFile {
-		f.Text = text
-	}
-}
-
-// plain undoes what web pages and editors do to spaces and line ends, and removes a stray NUL.
-func plain(text []byte) []byte {
-	swap := func(old, with string) {
-		if bytes.Contains(text, []byte(old)) {
-			text = bytes.ReplaceAll(text, []byte(old), []byte(with))
-		}
-	}
-	swap("\u00a0", " ")
-	if !bytes.Contains(text, []byte("\n")) {
-		swap("\r", "\n")
-	}
-	if bytes.Count(text, []byte{0}) < len(text)/100 {
-		swap("\x00", "")
-	}
-	return text
-}
-
-func (f *file) readContainerd(raw, text []byte) *block.Block {
-	if !bytes.Contains(text, []byte("containerd")) && !strings.Contains(strings.ToLower(f.Path), "containerd") {
-		return nil
-	}
-	const kind = "containerd configuration"
-	config, err := cniconf.ParseRuntimeConfig(f.Name, raw)
-	if err != nil {
-		f.fail(kind, err)
-		return nil
-	}
-	return &block.Block{Kind: kind, Pos: f.Start(), Node: &state.Node{Containerd: config}}
 }

@@ -5,29 +5,34 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
-	"sync"
-
-	"github.com/go-json-experiment/json"
 )
 
-// lineBuffer is how much of a line is read, unless it is JSON. The rest is passed over.
-const lineBuffer = 256 << 10
+// lookahead is how much of the input after a line of ordinary length can be looked at.
+const lookahead = 4 << 10
 
-// maxWrappers is how many prefixes one line may have, as in a quoted container log.
-const maxWrappers = 3
-
-// lines reads text line by line, and takes off what wraps each: quoting, colour
-// codes and the prefixes of container logs.
+// lines reads text line by line, and takes the prefixes off each.
 type lines struct {
-	in     *bufio.Reader
-	number int
-	text   []byte
-	// wrapped says that something was taken off the line; long, that its end is still unread.
-	wrapped, long bool
-	quoted        bool
-	again         bool
-	err           error
+	in *bufio.Reader
+	// number is that of the current line, and consumed counts the lines read, which is more if it was wrapped.
+	number, consumed int
+	// text is valid until the next line is read.
+	text []byte
+	// prefixed says that something was taken off the line, and quoted that a quotation mark was.
+	prefixed, quoted bool
+	// long says that the line's end is still unread.
+	long bool
+	// firstCut is the first line whose end was passed over, or 0.
+	firstCut int
+
+	wrapped wrappedLog
+	again   bool
+	// drained says that the buffer holds all that is left.
+	drained bool
+	err     error
+}
+
+func newLines(r io.Reader, bufferSize int) *lines {
+	return &lines{in: bufio.NewReaderSize(r, bufferSize)}
 }
 
 // next moves to the next line, and reports whether there is one.
@@ -36,42 +41,63 @@ func (l *lines) next() bool {
 		l.again = false
 		return true
 	}
+	if l.long && l.firstCut == 0 {
+		l.firstCut = l.number
+	}
 	for l.long {
 		l.readSlice()
 	}
 	if l.err != nil {
 		return false
 	}
-	raw := l.readSlice()
-	if len(raw) == 0 {
+	l.fill()
+	line := l.readSlice()
+	if len(line) == 0 {
 		return false
 	}
-	l.number++
-	if l.text = raw; !l.long {
-		l.text = bytes.TrimRight(raw, "\r\n")
+	l.consumed++
+	l.number = l.consumed
+	if !l.long {
+		line = trimLineEnd(line)
 	}
-	l.wrapped, l.quoted = false, false
-	for range maxWrappers {
-		before := len(l.text)
-		if before == 0 || l.text[0] == 'I' {
-			break
-		}
-		l.text = unquote(l.text)
-		l.quoted = l.quoted || len(l.text) != before
-		if l.text = unwrap(l.text); len(l.text) == before {
-			break
-		}
-		l.wrapped = true
-	}
+	l.takeOffPrefixes(line)
 	return true
+}
+
+func trimLineEnd(line []byte) []byte {
+	for len(line) > 0 && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {
+		line = line[:len(line)-1]
+	}
+	return line
+}
+
+// fill tops up the buffer between two lines, when nothing points into it.
+func (l *lines) fill() {
+	if !l.drained && l.in.Buffered() < 2*lookahead {
+		_, err := l.in.Peek(l.in.Size()) // the reader repeats an error when its turn comes
+		l.drained = err != nil
+	}
 }
 
 func (l *lines) readSlice() []byte {
 	raw, err := l.in.ReadSlice('\n')
-	if l.long = errors.Is(err, bufio.ErrBufferFull); !l.long {
+	l.long = err != nil && errors.Is(err, bufio.ErrBufferFull)
+	if !l.long {
 		l.err = err
 	}
 	return raw
+}
+
+// ahead returns the start of the input after the current line, with its prefixes.
+func (l *lines) ahead() []byte {
+	text, _ := l.in.Peek(min(lookahead, l.in.Buffered())) // it cannot fail, and leaves the current line in place
+	return text
+}
+
+// following returns the line after the current one, with its prefixes.
+func (l *lines) following() []byte {
+	line, _, _ := bytes.Cut(l.ahead(), []byte("\n"))
+	return trimLineEnd(line)
 }
 
 // unended reports whether the input stopped inside the current line.
@@ -80,93 +106,17 @@ func (l *lines) unended() bool { return l.err != nil }
 // unread makes next return the same line once more.
 func (l *lines) unread() { l.again = true }
 
-var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
+func indentOf(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }
 
-func unquote(line []byte) []byte {
-	for {
-		rest, ok := bytes.CutPrefix(bytes.TrimLeft(line, " "), []byte(">"))
-		if !ok || isCommand(rest) {
-			return line
-		}
-		line = bytes.TrimPrefix(rest, []byte(" "))
-	}
+func hasPrefix(line []byte, prefix string) bool {
+	return len(line) >= len(prefix) && string(line[:len(prefix)]) == prefix
 }
 
-func unwrap(line []byte) []byte {
-	if rest, ok := bytes.CutPrefix(line, []byte("[pod/")); ok { // kubectl logs --prefix
-		_, line, _ = bytes.Cut(rest, []byte("] "))
-	}
-	if len(line) > 20 && line[4] == '-' && line[10] == 'T' && line[13] == ':' { // the runtime's log, or kubectl logs --timestamps
-		_, line, _ = bytes.Cut(line, []byte(" "))
-		if bytes.HasPrefix(line, []byte("stdout ")) || bytes.HasPrefix(line, []byte("stderr ")) {
-			line = line[min(len(line), len("stdout F ")):]
+func hasAnyPrefix(line []byte, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if hasPrefix(line, prefix) {
+			return true
 		}
 	}
-	if bytes.HasPrefix(line, []byte(`{"log":`)) { // Docker's
-		var entry struct {
-			Log string `json:"log"`
-		}
-		if json.Unmarshal(line, &entry) == nil {
-			line = bytes.TrimRight([]byte(entry.Log), "\r\n")
-		}
-	}
-	if bytes.IndexByte(line, 0x1b) >= 0 {
-		line = colourCode().ReplaceAll(line, nil)
-	}
-	return line
-}
-
-// isCommand tells a bare ">" prompt from a quotation.
-func isCommand(text []byte) bool {
-	text = bytes.TrimLeft(text, " ")
-	return bytes.HasPrefix(text, []byte("kubectl ")) || bytes.HasPrefix(text, []byte("Get-")) && !bytes.Contains(text, []byte(" : "))
-}
-
-// rest streams the input after the current line, up to the first line that
-// begins at the margin with text for which ends reports true.
-type rest struct {
-	l       *lines
-	ends    func(line []byte) bool
-	atStart bool
-	done    bool
-}
-
-func (l *lines) rest(ends func(line []byte) bool) *rest {
-	r := &rest{l: l, ends: ends, atStart: !l.long}
-	l.long = false
-	return r
-}
-
-func (r *rest) Read(p []byte) (int, error) {
-	const lookahead = 64
-	in := r.l.in
-	if _, err := in.Peek(min(lookahead, in.Size())); r.done || in.Buffered() == 0 {
-		if r.done || err == nil {
-			return 0, io.EOF
-		}
-		r.l.err = err
-		return 0, err
-	}
-	window, _ := in.Peek(in.Buffered())
-	n, limit := 0, min(len(p), len(window))
-	for n < limit {
-		if r.atStart {
-			if n > 0 && len(window)-n < lookahead {
-				break
-			}
-			if r.done = window[n] > ' ' && r.ends(window[n:]); r.done {
-				break
-			}
-			r.l.number++
-		}
-		end := bytes.IndexByte(window[n:limit], '\n')
-		if r.atStart = end >= 0; r.atStart {
-			n += end + 1
-		} else {
-			n = limit
-		}
-	}
-	copy(p, window[:n])
-	_, err := in.Discard(n)
-	return n, err
+	return false
 }

@@ -31,143 +31,156 @@ type prompt struct {
 }
 
 var promptForm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(?:\[([\w.-]+)\]: )?(PS(?: [^<>|]{1,200})?|[A-Za-z]:\\[^<>|]{0,200})> ?|\[?[\w.-]+@([\w.-]+)[: ][^$#]{0,200}[$#](?: |$)|\$ |[>#%❯] ?(kubectl |kubeadm init |sudo |cat /|Get-|hnsdiag ))(.*)$`)
+	forms := []string{
+		`(?:\[(?P<session>[\w.-]+)\]: )?(?P<windows>PS(?: [^<>|]{1,200})?|[A-Za-z]:\\[^<>|]{0,200})> ?`,
+		`\[?[\w.-]+@(?P<host>[\w.-]+)[: ][^$#]{0,200}[$#](?: |$)`,
+		`\$ `,
+		// These signs are prompts only before a command that is known.
+		`[>#%❯] ?(?P<known>kubectl |kubeadm init |sudo |cat /|Get-|hnsdiag )`,
+	}
+	return regexp.MustCompile(`^(?:` + strings.Join(forms, "|") + `)(?P<rest>.*)$`)
 })
 
 // bareCommands are typed without a prompt often enough to be known as commands.
-var bareCommands = []string{"kubectl get ", "kubectl describe ", "kubectl logs ", "kubectl -n ", "Get-Hns", "get-hns", "hnsdiag list", "Get-NetRoute", "Get-NetIPAddress"}
+var bareCommands = []string{
+	"kubectl get ", "kubectl describe ", "kubectl logs ", "kubectl -",
+	"Get-Hns", "get-hns", "hnsdiag list", "Get-NetRoute", "Get-NetIPAddress",
+}
+
+func isBareCommand(line []byte) bool {
+	return hasAnyPrefix(line, bareCommands...) && !bytes.Contains(line, []byte(" : ")) && !isSentence(string(line))
+}
 
 func readPrompt(line []byte) (prompt, bool) {
-	isBare := func(start string) bool {
-		return bytes.HasPrefix(line, []byte(start)) && !bytes.Contains(line, []byte(" : "))
-	}
-	if len(line) < 2 || len(line) > 1000 {
+	const longestCommand, longestPrompt = 1000, 250
+	if len(line) < 2 || len(line) > longestCommand {
 		return prompt{}, false
 	}
-	if slices.ContainsFunc(bareCommands, isBare) && !isSentence(string(line)) {
-		c := newPrompt(string(line))
-		c.bare = true
-		return c, true
+	if isBareCommand(line) {
+		p := newPrompt(string(line))
+		p.bare = true
+		return p, true
 	}
-	if !bytes.ContainsAny(line[:min(len(line), 250)], ">$#%❯") {
+	if !bytes.ContainsAny(line[:min(len(line), longestPrompt)], ">$#%❯") {
 		return prompt{}, false
 	}
-	m := promptForm().FindSubmatch(line)
-	if m == nil {
+	match := promptForm().FindSubmatch(line)
+	if match == nil {
 		return prompt{}, false
 	}
-	c := newPrompt(string(m[4]) + string(m[5]))
-	c.session, c.bare = strings.ToLower(string(m[1])), len(m[4]) > 0 && line[0] == '>'
-	switch remote := strings.Contains(c.command, "kubectl"); {
-	case remote:
-	case len(m[2]) > 0 && !bytes.Contains(m[2], []byte(" /")):
-		c.os = source.Windows
-	case len(m[3]) > 0:
-		c.os, c.node = source.Linux, strings.ToLower(string(m[3]))
-	case len(m[2]) == 0 && c.shows(" /run/flannel/subnet.env"):
-		c.os = source.Linux
+	part := func(name string) string { return string(match[promptForm().SubexpIndex(name)]) }
+	p := newPrompt(part("known") + part("rest"))
+	p.session = strings.ToLower(part("session"))
+	p.bare = part("known") != "" && line[0] == '>' // it may be a quotation
+	switch powerShell := part("windows"); {
+	case strings.Contains(p.command, "kubectl"): // its output is not of the machine that it runs on
+	case powerShell != "":
+		if onLinux := strings.Contains(powerShell, " /"); !onLinux {
+			p.os = source.Windows
+		}
+	case part("host") != "":
+		p.os, p.node = source.Linux, strings.ToLower(part("host"))
+	case p.shows(" /run/flannel/subnet.env"):
+		p.os = source.Linux
 	}
-	return c, true
+	return p, true
 }
 
 func newPrompt(typed string) prompt {
 	typed = strings.TrimSpace(typed)
-	c := prompt{typed: typed, command: strings.ToLower(typed)}
-	c.filtered = isFiltered(c.command)
-	if strings.Contains(c.command, "kubectl") && strings.Contains(c.command, "logs") && strings.Contains(c.command, "windows") {
-		c.os = source.Windows
+	p := prompt{typed: typed, command: strings.ToLower(typed), filtered: isFiltered(typed)}
+	has := func(word string) bool { return strings.Contains(p.command, word) }
+	if has("kubectl") && has("logs") && has("windows") {
+		p.os = source.Windows
 	}
-	return c
+	return p
 }
 
-// showsAll lists what output can be piped to, or a listing be given, without losing objects.
-var showsAll = []string{
-	"convertto-json", "fl", "ft", "format-list", "format-table", "out-string", "out-host", "out-file", "more", "sort", "sort-object", "select", "select-object",
-	"-includeallcompartments", "-includehidden", "-detailed", "-version", "1", "2", "list", "all", "networks", "endpoints", "loadbalancers", "namespaces",
-	"-d", "-df", "-dl", "print", "-4", "/all", "/allcompartments", "-addressfamily", "ipv4",
+func (s *scanner) beginCommand(next prompt) {
+	s.endRecord()
+	s.readPending()
+	printedNothing := !s.printed && !s.prompt.bare && !next.bare
+	if role := s.prompt.listsHNS(); role.ListsHNS() && printedNothing {
+		s.emit(noHNSObjects(role, s.pos(s.prompt.line)))
+	}
+	s.flushLogs()
+	next.line = s.lines.number
+	s.prompt, s.printed = next, false
+	s.separators++
+	s.logs.Text(next.line, s.wholeCommand(next.typed))
 }
 
-var printsFile = []string{"cat", "type", "gc", "get-content"}
+// isContinued reports whether a command line of interest goes on in the next line.
+func isContinued(line string) bool {
+	hasMark := strings.HasSuffix(line, ` \`) || strings.HasSuffix(line, " `") || strings.HasSuffix(line, " ^")
+	return hasMark && (strings.Contains(line, "kubeadm ") || strings.Contains(line, "kube-proxy"))
+}
 
-func isFiltered(command string) bool {
-	stages := strings.Split(command, "|")
-	for _, stage := range stages[1:] {
-		words := strings.Fields(stage)
-		picks := slices.ContainsFunc(words, func(w string) bool { return w == "-first" || w == "-last" || w == "-skip" || w == "-index" })
-		if len(words) == 0 || picks || !slices.Contains(showsAll, words[0]) {
-			return true
+// wholeCommand joins the lines of a command that a shell's continuation marks divide.
+func (s *scanner) wholeCommand(command string) string {
+	for len(command) < maxJoined && isContinued(command) {
+		if !s.lines.next() {
+			break
 		}
+		command = command[:len(command)-1] + string(bytes.TrimSpace(s.lines.text))
 	}
-	words := strings.Fields(stages[0])
-	switch {
-	case len(words) == 0, slices.Contains(printsFile, words[0]):
-		return false
-	case strings.Contains(stages[0], "kubectl") || words[0] == "k" || words[0] == "oc":
-		return isFilteredKubectl(words)
-	}
-	return strings.ContainsAny(words[0], "($[") || slices.ContainsFunc(words[1:], func(w string) bool { return !slices.Contains(showsAll, w) })
+	return command
 }
 
-func isFilteredKubectl(words []string) bool {
-	operands := 0
-	for i := slices.Index(words, "get") + 1; i < len(words); i++ {
-		switch w := words[i]; {
-		case strings.HasPrefix(w, "-l"), strings.Contains(w, "selector"), strings.Contains(w, "/") && w[0] != '-':
-			return true
-		case w == "-o", w == "--output", w == "-n", w == "--namespace", w == "--prompt", w == "--kubeconfig":
-			i++
-		case w[0] != '-':
-			operands++
-		}
-	}
-	return operands > 1
-}
-
-// listsHNS returns the kind of HNS object that the command lists in full, or anything.
-func (c prompt) listsHNS() walk.Role {
-	name, _, _ := strings.Cut(c.command+" ", " ")
-	if c.filtered || strings.ContainsAny(c.command, ">=") || strings.Contains(c.command, "out-file") {
+// listsHNS returns the kind of HNS object that the command lists in full, or else a role that lists none.
+func (p prompt) listsHNS() walk.Role {
+	isRedirected := strings.ContainsAny(p.command, ">=") || strings.Contains(p.command, "out-file")
+	if p.filtered || isRedirected {
 		return walk.Anything
 	}
-	if slices.Contains(printsFile, name) {
-		file := strings.ReplaceAll(strings.Trim(c.command[len(name):], ` "'`), `\`, "/")
-		if r := walk.RoleOf(file); isHNS(r) {
-			return r
-		}
+	name, args, _ := strings.Cut(p.command, " ")
+	switch {
+	case slices.Contains(printsFile, name):
+		return walk.RoleOf(strings.ReplaceAll(strings.Trim(args, ` "'`), `\`, "/"))
+	case name == "get-hnsnetwork":
+		return walk.Networks
+	case name == "get-hnsendpoint":
+		return walk.Endpoints
+	case name == "get-hnspolicylist", name == "get-hnsloadbalancer":
+		return walk.LoadBalancers
 	}
-	return map[string]walk.Role{
-		"get-hnsnetwork": walk.Networks, "get-hnsendpoint": walk.Endpoints, "get-hnspolicylist": walk.LoadBalancers, "get-hnsloadbalancer": walk.LoadBalancers,
-	}[name]
+	return walk.Anything
 }
 
 // shows reports whether the command prints a file with that name.
-func (c prompt) shows(name string) bool {
-	return strings.HasSuffix(strings.TrimRight(c.command, `"'`), name)
+func (p prompt) shows(name string) bool {
+	return strings.HasSuffix(strings.TrimRight(p.command, `"'`), name)
 }
 
 // describe takes the node from a description, for the events that follow it.
-func (c *prompt) describe(b *block.Block) {
+func (p *prompt) describe(b *block.Block) {
 	if nodes := b.Cluster.Nodes.Items; len(nodes) > 0 {
-		c.node, c.os = nodes[0].Name, nodes[0].OS
+		p.node, p.os = nodes[0].Name, nodes[0].OS
 	} else if pods := b.Cluster.Pods.Items; len(pods) > 0 {
-		c.node, c.os = pods[0].Node, ""
+		p.node, p.os = pods[0].Node, ""
 	}
 }
 
-func (c prompt) apply(b *block.Block) {
-	if c.filtered {
+// apply adds to a block what the prompt above it says.
+func (p prompt) apply(b *block.Block) {
+	if p.filtered {
 		b.Incomplete()
 	}
 	n := b.Node
-	if n == nil || n.OS != "" && c.os != "" && n.OS != c.os { // the output is of another machine than the prompt
+	if n == nil {
 		return
 	}
-	n.OS, n.Name = cmp.Or(n.OS, c.os), cmp.Or(n.Name, c.node)
-	if n.SourceVIP.Content != nil {
-		for _, family := range []installer.Family{installer.HostProcess, installer.SDN, installer.KubeCluster} {
-			if c.shows(strings.ToLower(family.Layout().SourceVIP.String())) {
-				n.Family = family
-			}
+	if n.OS != "" && p.os != "" && n.OS != p.os {
+		return // the output is of another machine than the prompt
+	}
+	n.OS = cmp.Or(n.OS, p.os)
+	n.Name = cmp.Or(n.Name, p.node)
+	if n.SourceVIP.Content == nil {
+		return
+	}
+	for _, family := range []installer.Family{installer.HostProcess, installer.SDN, installer.KubeCluster} {
+		if p.shows(strings.ToLower(family.Layout().SourceVIP.String())) {
+			n.Family = family
 		}
 	}
 }

@@ -10,12 +10,14 @@ import (
 )
 
 // eventTimes are how Windows' common regional formats write an event's time.
-var eventTimes = []string{"1/2/2006 3:04:05 PM", "2/1/2006 15:04:05", "1/2/2006 15:04:05", "2.1.2006 15:04:05", "2006/1/2 15:04:05"}
+var eventTimes = []string{
+	"1/2/2006 3:04:05 PM", "2/1/2006 15:04:05", "1/2/2006 15:04:05", "2.1.2006 15:04:05", "2006/1/2 15:04:05",
+}
 
 // cutEventTime reads the time with which a row of Get-EventLog or Get-WinEvent begins.
 func cutEventTime(row string) (at time.Time, message string, ok bool) {
 	row = strings.TrimSpace(row)
-	if len(row) < 20 || row[0] < '0' || row[0] > '9' || !strings.ContainsAny(row[:5], "/.") || !strings.Contains(row[:20], ":") {
+	if !mayBeginWithTime(row) {
 		return at, "", false
 	}
 	for _, layout := range eventTimes {
@@ -29,8 +31,16 @@ func cutEventTime(row string) (at time.Time, message string, ok bool) {
 	return at, "", false
 }
 
-// eventLog reads rows of Windows' event log, where RKE2 writes, and returns how many lines they take.
-func (s *scanner) eventLog(lines []block.Line) (taken int) {
+// mayBeginWithTime spares most lines the parsing.
+func mayBeginWithTime(row string) bool {
+	if len(row) < 20 || row[0] < '0' || row[0] > '9' {
+		return false
+	}
+	return strings.ContainsAny(row[:5], "/.") && strings.Contains(row[:20], ":")
+}
+
+// readEventLog reads rows of Windows' event log, where RKE2 writes, and returns how many lines they take.
+func (s *scanner) readEventLog(lines []block.Line) (taken int) {
 	type event struct {
 		line    int
 		at      time.Time
@@ -41,9 +51,14 @@ func (s *scanner) eventLog(lines []block.Line) (taken int) {
 		text := lines[taken].Text
 		if at, message, ok := cutEventTime(text); ok {
 			events = append(events, event{lines[taken].Number, at, message})
-		} else if len(events) == 0 || console.Indent(text) < console.Indent(lines[0].Text)+10 {
+			continue
+		}
+		// Format-Table -Wrap goes on with a message under its own column.
+		const timeWidth = 10
+		if len(events) == 0 || console.Indent(text) < console.Indent(lines[0].Text)+timeWidth {
 			break
-		} else if last := &events[len(events)-1]; len(last.message) < 8<<10 { // Format-Table -Wrap
+		}
+		if last := &events[len(events)-1]; len(last.message) < maxJoined {
 			last.message += " " + strings.Trim(text, " {}")
 		}
 	}

@@ -1,0 +1,150 @@
+package read
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hnskit/hnskit/cniconf"
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/console"
+	"github.com/hnskit/hnskit/internal/load/walk"
+	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/sourcevip"
+	"github.com/hnskit/hnskit/state"
+)
+
+// A configuration file's faults are the node's, so the rules report them and these readers do not.
+
+// wholeConfig reads a file that is one JSON configuration.
+func (f *file) wholeConfig(format format, raw []byte) *block.Block {
+	return f.config(format, raw, f.Disk)
+}
+
+// config reads a JSON configuration that lay at disk, if that is known. One with an origin stood among other text.
+func (f *file) config(format format, data []byte, disk installer.Path, origin ...source.Origin) *block.Block {
+	b := &block.Block{Pos: source.Locate(f.Name, origin...).Pos(1)}
+	n, pasted := b.OnNode(), len(origin) > 0
+	switch format {
+	case netConf:
+		conf, _ := flannelcfg.ParseNetConf(f.Name, data, origin...)
+		b.Kind = "net-conf.json"
+		n.NetConfs = []state.File[flannelcfg.NetConf]{{Content: conf, Path: disk, Pasted: pasted}}
+	case sourceVIP:
+		result, _ := sourcevip.ParseResult(f.Name, data, origin...)
+		b.Kind = "sourceVip.json"
+		n.SourceVIP = state.File[sourcevip.Result]{Content: result, Path: disk, Pasted: pasted}
+	case vipRequest:
+		request, _ := sourcevip.ParseRequest(f.Name, data, origin...)
+		b.Kind = "source VIP request"
+		n.VIPRequest = state.File[sourcevip.Request]{Content: request, Path: disk, Pasted: pasted}
+	case joinConfig:
+		b.Kind = "KubeCluster.ps1 configuration"
+		n.Join, _ = installer.ParseJoinConfig(f.Name, data, origin...)
+		n.OS, n.Family = source.Windows, installer.KubeCluster
+	default:
+		conf, _ := cniconf.Parse(f.Name, data, origin...)
+		b.Kind = "CNI configuration"
+		n.CNIDirs = []state.File[cniconf.Dir]{f.cniDir(conf, disk)}
+		n.CNIDirs[0].Pasted = pasted
+		if disk == "" && isForLinux(conf, data) {
+			n.OS = source.Linux
+		}
+	}
+	return b
+}
+
+// cniDir returns a directory with the one file in it.
+func (f *file) cniDir(conf *cniconf.File, disk installer.Path) state.File[cniconf.Dir] {
+	if !cniconf.IsCandidate(conf.Name) {
+		conf.Name = "" // a copy under another name
+	}
+	dir := &cniconf.Dir{Files: []*cniconf.File{conf}, Pos: source.Pos{File: path.Dir(f.Name)}}
+	if disk == "" {
+		return state.File[cniconf.Dir]{Content: dir}
+	}
+	dir.Path = disk.Dir().String()
+	return state.File[cniconf.Dir]{Content: dir, Path: disk.Dir()}
+}
+
+var linuxCNIKeys = []string{"hairpinMode", "isDefaultGateway", "isGateway", `"portmap"`}
+
+func isForLinux(conf *cniconf.File, data []byte) bool {
+	e := conf.Effective(nil)
+	namesWindowsPlugin := e.Plugin.Type != "" && e.Schema != 0
+	if namesWindowsPlugin || len(e.Plugin.Policies) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(linuxCNIKeys, func(key string) bool { return bytes.Contains(data, []byte(key)) })
+}
+
+func (f *file) reservation(raw []byte) *block.Block {
+	r, _ := cniconf.ParseReservation(f.Name, raw) // its name is an address
+	b := &block.Block{Kind: "host-local reservation", Pos: f.Start()}
+	b.OnNode().Stores = []*cniconf.Store{{Reservations: []cniconf.Reservation{r}}}
+	return b
+}
+
+// flannelSettings matches a text that has nothing but lines as flanneld writes them.
+var flannelSettings = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(?:(?:FLANNEL_\w+=\S*|#.*)(?:[\r\n]+|$))+\s*$`)
+})
+
+// isSubnetEnv reports whether the file is a subnet.env, by its name or by all that it holds.
+func (f *file) isSubnetEnv(text []byte) bool {
+	if f.Role == walk.SubnetEnv {
+		return true
+	}
+	has := func(key string) bool { return bytes.Contains(text, []byte(key+"=")) }
+	const largest = 4 << 10
+	if len(text) > largest || !flannelSettings().Match(text) {
+		return false
+	}
+	if !f.isLoose() {
+		return has(flannelcfg.KeyNetwork) || has(flannelcfg.KeySubnet)
+	}
+	// Anything less may be someone's excerpt, or a template.
+	hasAll := has(flannelcfg.KeyNetwork) && has(flannelcfg.KeySubnet) && has(flannelcfg.KeyMTU) && has(flannelcfg.KeyIPMasq)
+	return hasAll && !console.IsStandIn(string(text))
+}
+
+func (f *file) subnetEnv(raw []byte) *block.Block {
+	env, _ := flannelcfg.ParseSubnetEnv(f.Name, raw)
+	b := &block.Block{Kind: block.SubnetEnv, Pos: f.Start()}
+	b.OnNode().SubnetEnv = state.File[flannelcfg.SubnetEnv]{Content: env, Path: f.Disk}
+	return b
+}
+
+// isContainerdConfig reports whether the file is containerd's configuration, by its name or by all that it holds.
+func (f *file) isContainerdConfig(text []byte) bool {
+	if f.Role != walk.Containerd {
+		return cniconf.IsRuntimeConfig(text) && (f.Disk != "" || !hasStandInDir(text))
+	}
+	isNamed := bytes.Contains(text, []byte("containerd")) || strings.Contains(strings.ToLower(f.Path), "containerd")
+	return isNamed || cniconf.IsRuntimeConfig(text)
+}
+
+// hasStandInDir reports whether a template leaves the CNI directories open. Other
+// settings prove nothing, since containerd's own defaults have variables in them.
+func hasStandInDir(text []byte) bool {
+	for line := range strings.Lines(string(text)) {
+		if strings.Contains(line, "_dir") && console.IsStandIn(line) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *file) readContainerd(raw []byte) {
+	config, err := cniconf.ParseRuntimeConfig(f.Name, raw)
+	if err != nil {
+		f.fail(block.Containerd, err)
+		return
+	}
+	f.add(&block.Block{Kind: block.Containerd, Pos: f.Start(), Node: &state.Node{Containerd: config}})
+}

@@ -1,0 +1,114 @@
+package read
+
+import (
+	"bytes"
+	"regexp"
+	"sync"
+
+	"github.com/hnskit/hnskit/internal/load/walk"
+	"github.com/hnskit/hnskit/kube"
+)
+
+// format is what a JSON document is.
+type format int
+
+const (
+	unknownFormat format = iota
+	ownReport
+	kubeObjects
+	hnsDump
+
+	// The rest are configuration files.
+	netConf
+	cniFile
+	sourceVIP
+	vipRequest
+	joinConfig
+)
+
+func (f format) isConfig() bool { return f >= netConf }
+
+// formatOfRole returns the format that a file's path promises.
+func formatOfRole(role walk.Role) format {
+	switch role {
+	case walk.Objects:
+		return kubeObjects
+	case walk.Networks, walk.Endpoints, walk.LoadBalancers, walk.Namespaces:
+		return hnsDump
+	case walk.NetConf:
+		return netConf
+	case walk.CNIFile:
+		return cniFile
+	case walk.SourceVIP:
+		return sourceVIP
+	case walk.VIPRequest:
+		return vipRequest
+	default:
+		return unknownFormat
+	}
+}
+
+// formatOf knows a document by the keys near its start, which works on one that is cut or invalid too.
+func formatOf(text []byte) format {
+	const headSize = 4 << 10
+	h := head(bytes.ToLower(text[:min(len(text), headSize)]))
+	switch {
+	case kube.Recognises(h):
+		return kubeObjects
+	case h.isOwnReport():
+		return ownReport
+	case h.isHNSDump():
+		return hnsDump
+	case h.has("cni") && h.has("kubernetes") && h.has("interfacename", "install"):
+		return joinConfig
+	case h.isSourceVIP():
+		return sourceVIP
+	case h.has("ipam") && h.has("host-local") && h.count(`"type"`) == 1:
+		return vipRequest
+	case h.has("cniversion"), h.has("type") && h.has("delegate", "ipam", "endpointpolicy"):
+		return cniFile
+	case h.has("network", "ipv6network") && (h.has("backend", "subnetlen") || h.count(":") == 1):
+		return netConf
+	}
+	return unknownFormat
+}
+
+// head is the start of a JSON document, in lower case.
+type head []byte
+
+// has reports whether any of the strings stands in quotes, as a key or as a value.
+func (h head) has(anyOf ...string) bool {
+	for _, text := range anyOf {
+		if bytes.Contains(h, []byte(`"`+text+`"`)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (h head) count(text string) int { return bytes.Count(h, []byte(text)) }
+
+var ruleMember = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"rule":\s*"` + ruleID + `"`) })
+
+func (h head) isOwnReport() bool {
+	isCheck := h.has("schemaversion") && h.has("findings") || h.has("rule") && ruleMember().Match(h)
+	isShow := h.has("sections") && h.has("values", "inputs") || h.has("inputs") && h.has("kinds")
+	isTrace := h.has("verdict") && h.has("hops", "nodes")
+	return isCheck || isShow || isTrace
+}
+
+func (h head) isHNSDump() bool {
+	hasOwnKey := h.has("activityid", "virtualnetwork", "virtualnetworkname", "hostcomputenetwork", "ipams",
+		"ipconfigurations", "hostcomputeendpoints", "managementip", "compartmentid", "namespaceguid", "namespaceid",
+		"isremoteendpoint")
+	isSelection := h.has("id", "name") && h.has("addressprefix", "references") && !h.has("cniversion")
+	isAnswer := h.has("success") && h.has("output", "errorcode")
+	return hasOwnKey || isSelection || isAnswer
+}
+
+// isSourceVIP knows host-local's answer, whether that is an address or a refusal.
+func (h head) isSourceVIP() bool {
+	isResult := h.has("ips", "ip4") && h.has("cniversion", "gateway") && !h.has("type", "interfaces")
+	isRefusal := h.has("code") && h.has("msg") && h.count("failed to allocate")+h.count("invalid cidr address") > 0
+	return isResult || isRefusal
+}

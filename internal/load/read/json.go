@@ -1,0 +1,225 @@
+package read
+
+import (
+	"bytes"
+	"io"
+	"strings"
+
+	"github.com/hnskit/hnskit/flannelcfg"
+	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/console"
+	"github.com/hnskit/hnskit/internal/jsondoc"
+	"github.com/hnskit/hnskit/internal/jsonread"
+	"github.com/hnskit/hnskit/internal/load/walk"
+	"github.com/hnskit/hnskit/kube"
+	"github.com/hnskit/hnskit/source"
+)
+
+// readJSON reads the document that begins with first, which is the end of the current line.
+func (s *scanner) readJSON(first []byte) {
+	key := s.configMapKey()
+	s.readPending()
+	doc := s.gatherJSON(first)
+	defer doc.skipRest()
+	s.printed = true
+	if listed := s.listedHNS(); listed.ListsHNS() && isEmptyList(doc.text) {
+		s.emit(noHNSObjects(listed, s.pos(doc.line)))
+		return
+	}
+	switch format := s.formatOf(doc); {
+	case format == ownReport:
+		s.report.seen = true
+	case format == hnsDump:
+		s.readHNSDump(doc)
+	case format == kubeObjects:
+		s.readObjects(doc)
+	case format == netConf && key != noKey:
+		s.readConfigMapValue(doc, key)
+	case format.isConfig():
+		s.readPastedConfig(format, held(doc))
+	}
+}
+
+// listedHNS returns the kind of HNS object that the command, or else the file's name, promises.
+func (s *scanner) listedHNS() walk.Role {
+	if role := s.prompt.listsHNS(); role.ListsHNS() {
+		return role
+	}
+	return s.Role
+}
+
+// formatOf goes by a document's content, or else by the command that printed it, or else by the file's path.
+func (s *scanner) formatOf(doc span) format {
+	if format := formatOf(doc.text); format != unknownFormat {
+		return format
+	}
+	if s.prompt.shows("sourcevip.json") {
+		return sourceVIP
+	}
+	return formatOfRole(s.Role)
+}
+
+// held returns a configuration with all of its text, or with enough for its parser to refuse it.
+func held(doc span) span {
+	text, _ := io.ReadAll(io.LimitReader(doc.reader(), jsondoc.MaxSize+1)) // the lines remember a read error
+	return span{line: doc.line, text: text}
+}
+
+// configMapKey is how the lines above a net-conf.json show that it is a ConfigMap's value.
+type configMapKey int
+
+const (
+	noKey configMapKey = iota
+	// describedKey is underlined, by "kubectl describe".
+	describedKey
+	// manifestKey has YAML's sign for a block of text.
+	manifestKey
+)
+
+func (s *scanner) configMapKey() configMapKey {
+	var above string
+	for _, line := range s.pending[max(len(s.pending)-2, 0):] {
+		above += "\n" + strings.TrimSpace(line.Text)
+	}
+	_, afterKey, found := strings.Cut(above, "\nnet-conf.json:")
+	switch {
+	case !found || strings.TrimSpace(afterKey) == "":
+		return noKey
+	case strings.Contains(afterKey, "|"):
+		return manifestKey
+	}
+	return describedKey
+}
+
+func (s *scanner) readConfigMapValue(doc span, key configMapKey) {
+	conf, _ := flannelcfg.ParseNetConf(s.Name, beforeStandIn(doc.text), source.ExcerptFromLine(doc.line))
+	b := &block.Block{Kind: block.Objects, Pos: conf.Pos()}
+	cluster := b.OnCluster()
+	if !conf.Partial() || conf.Network.IsValid() {
+		cluster.Flannel = []*kube.FlannelConfig{{Meta: kube.Meta{Pos: b.Pos}, NetConf: conf, Manifest: key == manifestKey}}
+	}
+	s.emit(b)
+}
+
+// gatherJSON returns the value that begins with first, and any run of HNS objects after it.
+func (s *scanner) gatherJSON(first []byte) span {
+	l := s.lines
+	start := l.number
+	var j jsonText
+	for line := first; ; line = l.text {
+		if l.long {
+			return span{line: start, text: append(j.text, line...), rest: l.stream(endsJSON)}
+		}
+		j.add(line, l.consumed-l.number+1)
+		if bytes.HasSuffix(bytes.TrimRight(line, " "), []byte("```")) {
+			s.thread.inFence = false
+		}
+		if len(j.text) > streamAfter && !l.prefixed && j.owed == 0 {
+			return span{line: start, text: j.text, rest: l.stream(endsJSON)}
+		}
+		if !s.nextOfDocument(j.text) {
+			break
+		}
+		if s.leavesJSON(&j, l.text) {
+			l.unread()
+			break
+		}
+	}
+	return span{line: start, text: j.text}
+}
+
+// nextOfDocument moves to the next line, unless the document that is held so far can take no more.
+func (s *scanner) nextOfDocument(held []byte) bool {
+	if len(held) > maxHeld {
+		s.omit(heldLimit, s.lines.number)
+		return false
+	}
+	return s.lines.next()
+}
+
+// leavesJSON reports whether a line follows the document.
+func (s *scanner) leavesJSON(j *jsonText, line []byte) bool {
+	trimmed := bytes.TrimSpace(line)
+	if j.depth <= 0 {
+		mayGoOn := len(trimmed) == 0 || trimmed[0] == '{' && jsonread.Opens(trimmed)
+		return !mayGoOn || j.depth < 0 || !j.isRunOfHNSObjects()
+	}
+	if isBoundary(line) {
+		return true
+	}
+	if j.inString || hasPrefix(trimmed, `"`) {
+		return false
+	}
+	// What follows a document that was cut must not be lost with it.
+	return startsOtherOutput(line) || s.isProse(string(trimmed))
+}
+
+// endsJSON reports whether a line at the margin cannot be part of indented JSON.
+func endsJSON(line []byte) bool {
+	return !bytes.ContainsAny(line[:1], `{}[]",`) || line[0] == '[' && !jsonread.Opens(line)
+}
+
+// jsonText puts a document together from its lines, and undoes a console's wrapping.
+type jsonText struct {
+	text []byte
+	nesting
+	// owed counts the line breaks that were left out inside a token. They are made up for after it.
+	owed  int
+	isHNS bool
+}
+
+// add appends a line that took height lines of the file.
+func (j *jsonText) add(line []byte, height int) {
+	const tallestToken = 50
+	if j.owed > 0 {
+		line = bytes.TrimLeft(line, " ")
+	}
+	line = bytes.TrimRight(line, " ")
+	j.text = append(j.text, line[:j.feed(line)]...)
+	j.owed += height
+	insideToken := j.inString || j.depth > 0 && breaksInWord(line)
+	if !insideToken || j.owed > tallestToken {
+		j.text = append(j.text, bytes.Repeat([]byte("\n"), j.owed)...)
+		j.owed, j.inString = 0, false
+	}
+}
+
+func (j *jsonText) isRunOfHNSObjects() bool {
+	j.isHNS = j.isHNS || formatOf(j.text) == hnsDump
+	return j.isHNS
+}
+
+// breaksInWord reports whether a full line of compact JSON ends inside a number or a word such as "false".
+func breaksInWord(line []byte) bool {
+	isCompact := len(line) >= console.Narrowest && bytes.Contains(line, []byte(`,"`))
+	return isCompact && !bytes.ContainsAny(line[len(line)-1:], `"{}[],:`)
+}
+
+// nesting follows the brackets of JSON across lines.
+type nesting struct {
+	depth    int
+	inString bool
+	escaped  bool
+}
+
+// feed returns how much of the line belongs to the JSON.
+func (n *nesting) feed(line []byte) int {
+	for i, c := range line {
+		switch {
+		case n.escaped:
+			n.escaped = false
+		case n.inString:
+			n.inString, n.escaped = c != '"', c == '\\'
+		case c == '"':
+			n.inString = true
+		case c == '{' || c == '[':
+			n.depth++
+		case c == '}' || c == ']':
+			n.depth--
+			if n.depth == 0 && !bytes.ContainsAny(line[i+1:], "{,") {
+				return i + 1
+			}
+		}
+	}
+	return len(line)
+}

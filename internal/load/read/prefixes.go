@@ -1,0 +1,89 @@
+package read
+
+import (
+	"bytes"
+	"regexp"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+)
+
+// takeOffPrefixes makes line the current one, without quotation marks, the prefixes of container logs, and colours.
+func (l *lines) takeOffPrefixes(line []byte) {
+	l.text, l.prefixed, l.quoted = line, false, false
+	if len(line) == 0 || line[0] == 'I' && bytes.IndexByte(line, escape) < 0 { // most lines of a log
+		l.wrapped.reset()
+		return
+	}
+	line = unquote(line)
+	l.quoted = len(line) != len(l.text)
+	line = l.rejoin(line)
+	const maxPrefixes = 3 // as in a runtime's log that "kubectl logs --prefix" printed
+	for range maxPrefixes {
+		bare := withoutContainerPrefix(line)
+		if len(bare) == len(line) {
+			break
+		}
+		line, l.prefixed = unquote(bare), true
+		l.quoted = l.quoted || len(line) != len(bare)
+	}
+	if bytes.IndexByte(line, escape) >= 0 {
+		line, l.prefixed = colourCode().ReplaceAll(line, nil), true
+	}
+	l.text, l.prefixed = line, l.prefixed || l.quoted
+}
+
+const escape = 0x1b
+
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
+
+func unquote(line []byte) []byte {
+	for {
+		rest, ok := bytes.CutPrefix(bytes.TrimLeft(line, " "), []byte(">"))
+		if !ok || isCommand(rest) {
+			return line
+		}
+		line = bytes.TrimPrefix(rest, []byte(" "))
+	}
+}
+
+// isCommand tells a bare ">" prompt from a quotation.
+func isCommand(text []byte) bool {
+	text = bytes.TrimLeft(text, " ")
+	isError := bytes.Contains(text, []byte(" : "))
+	return hasPrefix(text, "kubectl ") || hasPrefix(text, "Get-") && !isError
+}
+
+const (
+	podPrefix    = "[pod/" // kubectl logs --prefix
+	dockerPrefix = `{"log":`
+)
+
+// hasTimestamp knows a line of the runtime's log, or of "kubectl logs --timestamps".
+func hasTimestamp(line []byte) bool {
+	return len(line) > 20 && line[4] == '-' && line[10] == 'T' && line[13] == ':'
+}
+
+func hasContainerPrefix(line []byte) bool {
+	return hasTimestamp(line) || hasPrefix(line, podPrefix) || hasPrefix(line, dockerPrefix)
+}
+
+func withoutContainerPrefix(line []byte) []byte {
+	switch {
+	case hasTimestamp(line):
+		_, line, _ = bytes.Cut(line, []byte(" "))
+		if hasPrefix(line, "stdout ") || hasPrefix(line, "stderr ") {
+			line = line[min(len(line), len("stdout F ")):]
+		}
+	case hasPrefix(line, podPrefix):
+		_, line, _ = bytes.Cut(line, []byte("] "))
+	case hasPrefix(line, dockerPrefix):
+		var entry struct {
+			Log string `json:"log"`
+		}
+		if json.Unmarshal(line, &entry) == nil {
+			line = trimLineEnd([]byte(entry.Log))
+		}
+	}
+	return line
+}
