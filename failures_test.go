@@ -25,6 +25,7 @@ const (
 	atOnce      = logAt(0)
 	aMinuteOn   = logAt(time.Minute)
 	halfAnHour  = logAt(30 * time.Minute)
+	secret      = "swordfish"
 	pluginCrash = `failed to setup network for sandbox \"9f2c\": plugin type=\"flannel\" failed (add): the plugin crashed`
 	hnsIsDown   = `"Querying HNS for endpoints failed" err="the interface is unknown"`
 	noServices  = `"Failed to watch" err="failed to list *v1.Service: Unauthorized"`
@@ -62,7 +63,8 @@ func (at logAt) proxyRuns(process int) string {
 
 func (at logAt) sandboxFails() string {
 	return at.klog("E", 30, "log.go", `"RunPodSandbox from runtime service failed" err="`+pluginCrash+`"`) +
-		at.klog("E", 30, "kuberuntime_sandbox.go", `"Failed to create sandbox for pod" err="`+pluginCrash+`" pod="shop/web"`)
+		at.klog("E", 30, "kuberuntime_sandbox.go",
+			`"Failed to create sandbox for pod" err="`+pluginCrash+`" pod="shop/web"`)
 }
 
 // fourTimes gives a line every 20 seconds, the last a minute on.
@@ -107,6 +109,7 @@ func runFailureCases(t *testing.T, cases []failureCase) {
 			require.NoError(t, err)
 			report := hnskit.Check(st)
 			require.Equal(t, c.want, ranking(report), "%v", report.Findings)
+			assert.NotContains(t, fmt.Sprintf("%#v", report.Findings), secret)
 			if c.says != "" {
 				assert.Contains(t, report.Findings[0].Message+"\n", c.says)
 			}
@@ -123,25 +126,35 @@ var (
 func TestAProgramsLastWordsAreReported(t *testing.T) {
 	const stack = "panic: runtime error: index out of range [0] with length 0\n\ngoroutine 1 [running]:\n"
 	noMAC := atOnce.flanneldStarts(10) + atOnce.klog("E", 10, "main.go", "Error registering network: no DR MAC")
+	unnamed := atOnce.klog("F", 20, "server.go", "bind: address in use")
 	felixDies := atOnce.calico("PANIC", "felix/daemon.go", "Failed to open the dataplane")
 	runFailureCases(t, []failureCase{
-		{name: "flanneld exits", text: noMAC, want: programFailed, says: "flanneld stopped on an error: Error registering network: no DR MAC"},
+		{
+			name: "flanneld exits",
+			text: noMAC,
+			want: programFailed,
+			says: "flanneld stopped on an error: Error registering network: no DR MAC",
+		},
 		{name: "flanneld runs at its next start", text: noMAC + aMinuteOn.flanneldRuns(11)},
 		{
 			name: "flanneld's start ends in words that nobody knows",
 			text: atOnce.flanneldStarts(10) + atOnce.klog("E", 10, "main.go", "No luck today"),
 			want: programFailed, says: "No luck today",
 		},
-		{name: "a running flanneld survives one error", text: atOnce.flanneldRuns(10) + atOnce.klog("E", 10, "main.go", "No luck today")},
+		{
+			name: "a running flanneld survives one error",
+			text: atOnce.flanneldRuns(10) + atOnce.klog("E", 10, "main.go", "No luck today"),
+		},
 		{
 			name: "flanneld exits on an HNS error that is harmless elsewhere",
 			text: atOnce.flanneldStarts(10) +
-				atOnce.klog("E", 10, "main.go", "Error registering network: hnsCall failed in Win32: Element not found. (0x490)"),
+				atOnce.klog("E", 10, "main.go",
+					"Error registering network: hnsCall failed in Win32: Element not found. (0x490)"),
 			want: programFailed, says: "flanneld stopped",
 		},
 		{
 			name: "kube-proxy's fatal line",
-			text: atOnce.proxyRuns(20) + atOnce.klog("F", 20, "server.go", "bind: address in use"),
+			text: atOnce.proxyRuns(20) + unnamed,
 			want: programFailed, says: "kube-proxy stopped",
 		},
 		{
@@ -149,39 +162,91 @@ func TestAProgramsLastWordsAreReported(t *testing.T) {
 			text: atOnce.klog("E", 20, "run.go", `"command failed" err="failed complete: no such file"`),
 			want: programFailed, says: "kube-proxy stopped",
 		},
-		{name: "some other program's fatal line", text: atOnce.klog("F", 20, "server.go", "bind: address in use")},
-		{name: "kubelet's fatal line on something else", file: "kubelet.log", text: atOnce.klog("F", 30, "server.go", "bad cgroup")},
+		{
+			name: "the command tells whose fatal line it is",
+			text: "$ kubectl logs -n kube-system kube-proxy-x7k2p\n```\n" + unnamed + "```\n",
+			want: programFailed, says: "kube-proxy stopped",
+		},
+		{
+			name: "but not that of the next command",
+			text: "$ kubectl logs kube-proxy-x7k2p\n" + atOnce.proxyRuns(21) + "$ ./shop\n" + unnamed,
+		},
+		{
+			name: "a path tells whose fatal line it is",
+			text: atOnce.klog("F", 20, "server.go", "failed complete: open /var/lib/kube-proxy/config.conf"),
+			want: programFailed, says: "kube-proxy stopped",
+		},
+		{name: "some other program's fatal line", text: unnamed},
+		{
+			name: "kubelet's fatal line on something else",
+			file: "kubelet.log",
+			text: atOnce.klog("F", 30, "server.go", "bad cgroup"),
+		},
 		{
 			name: "kubelet's fatal line on the network", file: "kubelet.log",
-			text: atOnce.klog("F", 30, "server.go", "failed to run Kubelet: network plugin is unknown"), want: programFailed,
+			text: atOnce.klog("F", 30, "server.go", "failed to run Kubelet: network plugin is unknown"),
+			want: programFailed,
 		},
-		{name: "a panic in a known log", text: atOnce.flanneldRuns(10) + stack + "main.main()\n", want: programFailed, says: "flanneld stopped on an error: panic: runtime"},
+		{
+			name: "a panic in a known log",
+			text: atOnce.flanneldRuns(10) + stack + "main.main()\n",
+			want: programFailed,
+			says: "flanneld stopped on an error: panic: runtime",
+		},
 		{
 			name: "a panic whose stack names the program",
 			text: stack + "k8s.io/kubernetes/pkg/proxy/winkernel.NewProxier(0x1)\n\t/src/proxier.go:700 +0x1f\n",
 			want: programFailed, says: "kube-proxy stopped",
 		},
 		{name: "a panic of some other program", text: stack + "example.com/shop.main()\n"},
-		{name: "a panic and then a start", text: atOnce.flanneldRuns(10) + stack + "main.main()\n" + aMinuteOn.flanneldRuns(11)},
-		{name: "a flag that flanneld lacks", text: "Starting flannel\nflag provided but not defined: -vni\n", want: programFailed, says: "-vni"},
+		{
+			name: "a panic and then a start",
+			text: atOnce.flanneldRuns(10) + stack + "main.main()\n" + aMinuteOn.flanneldRuns(11),
+		},
+		{
+			name: "a flag that flanneld lacks",
+			text: "Starting flannel\nflag provided but not defined: -vni\n",
+			want: programFailed,
+			says: "-vni",
+		},
 		{
 			name: "RKE2's fatal line",
-			text: atOnce.logrus("info", "Starting rke2 agent v1.33.1+rke2r1") + atOnce.logrus("fatal", "Unsupported CNI: cilium"),
+			text: atOnce.logrus("info", "Starting rke2 agent v1.33.1+rke2r1") +
+				atOnce.logrus("fatal", "Unsupported CNI: cilium"),
 			want: programFailed, says: "RKE2 stopped on an error: Unsupported CNI: cilium\n",
 		},
-		{name: "wins adds a route twice", file: "flanneld.log", text: "FATA[0000] could not create IP forward entry: The object already exists.\n"},
-		{name: "Felix panics", text: felixDies, want: programFailed, says: "Calico stopped on an error: Failed to open the dataplane"},
-		{name: "Felix starts again", text: felixDies + aMinuteOn.calico("INFO", "felix/daemon.go", "Felix starting up")},
+		{
+			name: "wins adds a route twice",
+			file: "flanneld.log",
+			text: "FATA[0000] could not create IP forward entry: The object already exists.\n",
+		},
+		{
+			name: "Felix panics",
+			text: felixDies,
+			want: programFailed,
+			says: "Calico stopped on an error: Failed to open the dataplane",
+		},
+		{
+			name: "Felix starts again",
+			text: felixDies + aMinuteOn.calico("INFO", "felix/daemon.go", "Felix starting up"),
+		},
 		{name: "Calico's start-up gives up", text: atOnce.calico("INFO", "startup/startup.go", "Early log level") +
 			atOnce.calico("ERROR", "startup/startup.go", "Unable to ensure network for os"), want: programFailed},
-		{name: "Antrea's fatal line", file: "antrea-agent.log", text: atOnce.klog("F", 40, "main.go", "Error running agent"), want: programFailed, says: "Antrea"},
+		{
+			name: "Antrea's fatal line",
+			file: "antrea-agent.log",
+			text: atOnce.klog("F", 40, "main.go", "Error running agent"),
+			want: programFailed,
+			says: "Antrea",
+		},
 		{
 			name: "a fatal record in JSON", file: "azure-cns.log",
-			text: `{"level":"fatal","ts":"2026-03-09T08:00:00Z","msg":"no store"}` + "\n", want: programFailed, says: "no store",
+			text: `{"level":"fatal","ts":"2026-03-09T08:00:00Z","msg":"no store"}` + "\n",
+			want: programFailed, says: "no store",
 		},
 		{
 			name: "a secret in the last words",
-			text: atOnce.flanneldStarts(10) + atOnce.klog("F", 10, "main.go", "cannot use https://admin:swordfish@etcd"),
+			text: atOnce.flanneldStarts(10) + atOnce.klog("F", 10, "main.go", "cannot use https://admin:"+secret+"@etcd"),
 			want: programFailed, says: "@etcd",
 		},
 	})
@@ -199,29 +264,71 @@ func TestAnErrorCountsWhileItLasts(t *testing.T) {
 		{name: "the program starts again", text: failing + aMinuteOn.proxyRuns(21)},
 		{name: "once", text: atOnce.proxyRuns(20) + atOnce.klog("E", 20, "hns.go", hnsIsDown)},
 		{name: "once, but picked out of its log", text: atOnce.klog("E", 20, "hns.go", hnsIsDown), want: programFailed},
-		{name: "once a day", text: atOnce.proxyRuns(20) + fourTimes(func(at logAt) string { return (at * 4320).klog("E", 20, "hns.go", hnsIsDown) })},
-		{name: "a watch fails while syncs succeed", text: unwatched + synced, want: programFailed, says: "no updates from the API server"},
-		{name: "the watch recovers", text: unwatched + aMinuteOn.klog("I", 20, "shared_informer.go", "Caches are synced for service config")},
+		{
+			name: "once a day",
+			text: atOnce.proxyRuns(20) +
+				fourTimes(func(at logAt) string { return (at * 4320).klog("E", 20, "hns.go", hnsIsDown) }),
+		},
+		{
+			name: "a watch fails while syncs succeed",
+			text: unwatched + synced,
+			want: programFailed,
+			says: "no updates from the API server",
+		},
+		{
+			name: "the watch recovers",
+			text: unwatched + aMinuteOn.klog("I", 20, "shared_informer.go", "Caches are synced for service config"),
+		},
 		{
 			name: "a Service has no backends",
-			text: atOnce.proxyRuns(20) + errorFourTimes(20, "proxier.go", `"Endpoint information not available for service, not applying any policy"`),
+			text: atOnce.proxyRuns(20) +
+				errorFourTimes(20, "proxier.go", `"Endpoint information not available for service, not applying any policy"`),
 		},
-		{name: "peers have no MAC yet", text: atOnce.flanneldRuns(10) + errorFourTimes(10, "vxlan_network.go", "error decoding subnet lease JSON: invalid MAC address")},
-		{name: "Linux's kube-proxy", text: errorFourTimes(1, "proxier.go", `"Failed to execute iptables-restore"`), want: programFailed},
-		{name: "kubelet on the network", text: kubelet(`"Cannot go on" err="HNS does not answer"`), want: programFailed},
-		{name: "kubelet on a volume", file: "kubelet.log", text: kubelet(`"Failed to mount" volume="cni" pod="kube-flannel/kube-flannel-hcn2x"`)},
+		{
+			name: "peers have no MAC yet",
+			text: atOnce.flanneldRuns(10) +
+				errorFourTimes(10, "vxlan_network.go", "error decoding subnet lease JSON: invalid MAC address"),
+		},
+		{
+			name: "Antrea's proxy",
+			file: "antrea-agent.log",
+			text: errorFourTimes(40, "proxier.go", "No flows"),
+			want: programFailed,
+			says: "Antrea keeps failing",
+		},
+		{
+			name: "Linux's kube-proxy",
+			text: errorFourTimes(1, "proxier.go", `"Failed to execute iptables-restore"`),
+			want: programFailed,
+		},
+		{
+			name: "kubelet on the network",
+			text: kubelet(`"Cannot go on" err="HNS does not answer"`),
+			want: programFailed,
+		},
+		{
+			name: "kubelet on a volume",
+			file: "kubelet.log",
+			text: kubelet(`"Failed to mount" volume="cni" pod="kube-flannel/kube-flannel-hcn2x"`),
+		},
 		{name: "kubelet on the counters of a pod that has gone", text: kubelet(`"Failed to get HNS endpoint stats"`)},
-		{name: "Felix", text: fourTimes(func(at logAt) string { return at.calico("ERROR", "felix/vxlan_mgr.go", "No route") }), want: programFailed},
+		{
+			name: "Felix",
+			text: fourTimes(func(at logAt) string { return at.calico("ERROR", "felix/vxlan_mgr.go", "No route") }),
+			want: programFailed,
+		},
 		{
 			name: "in JSON",
 			text: fourTimes(func(at logAt) string {
-				return fmt.Sprintf(`{"ts":%d,"caller":"winkernel/hns.go:9","msg":"No luck","err":"x"}`+"\n", at.time().UnixMilli())
+				return fmt.Sprintf(`{"ts":%d,"caller":"winkernel/hns.go:9","msg":"No luck","err":"x"}`+"\n",
+					at.time().UnixMilli())
 			}) + fmt.Sprintf(`{"ts":%d,"msg":"Syncing","v":2}`+"\n", aMinuteOn.time().UnixMilli()),
 			want: programFailed,
 		},
 		{
 			name: "over the end of February",
-			text: "E0228 23:59:50.000000 20 hns.go:1] Source Vip endpoint creation failed: no luck\nI0301 00:00:10.000000 20 proxier.go:1] Syncing\n",
+			text: "E0228 23:59:50.000000 20 hns.go:1] Source Vip endpoint creation failed: no luck\n" +
+				"I0301 00:00:10.000000 20 proxier.go:1] Syncing\n",
 			want: []string{"hns/call-failed"},
 		},
 	})
@@ -230,17 +337,48 @@ func TestAnErrorCountsWhileItLasts(t *testing.T) {
 func TestAnExitCountsUntilARestartLasts(t *testing.T) {
 	run := func(at logAt) string { return at.logrus("info", "Running RKE2 kube-proxy [--proxy-mode=kernelspace]") }
 	crash := func(at logAt) string { return run(at) + at.logrus("error", "kube-proxy exited: exit status 1") }
+	refused := func(at logAt) string {
+		return at.flanneldStarts(1) + at.klog("E", 1, "main.go", "Error fetching backend: unknown backend type: udp")
+	}
 	restart := func(at logAt) string { return at.logrus("info", "Felix exited, restarting...") }
 	reload := func(at logAt) string {
 		return at.logrus("info", "Felix exited for config reload; restarting...") + restart(at)
 	}
 	runFailureCases(t, []failureCase{
 		{name: "the last line", text: crash(atOnce), want: programFailed, says: "kube-proxy has exited"},
+		{
+			name: "flanneld's crash loop, with its reason",
+			text: fourTimes(refused),
+			want: []string{"flannel/backend-unsupported"},
+		},
 		{name: "one restart", text: crash(atOnce) + run(aMinuteOn)},
-		{name: "a crash loop, caught just after a start", text: fourTimes(crash) + run(aMinuteOn), want: programFailed, says: "keeps exiting"},
-		{name: "a crash loop that has ended", text: fourTimes(crash) + run(aMinuteOn) + halfAnHour.logrus("info", "Tunnel is up")},
-		{name: "Felix is gone", text: atOnce.logrus("error", "Felix exited"), want: programFailed, says: "Felix exited"},
-		{name: "Felix is back", text: atOnce.logrus("error", "Felix exited") + aMinuteOn.logrus("info", "Felix Envs: []")},
+		{
+			name: "a crash loop, caught just after a start",
+			text: fourTimes(crash) + run(aMinuteOn),
+			want: programFailed,
+			says: "keeps exiting",
+		},
+		{
+			name: "a crash loop that has ended",
+			text: fourTimes(crash) + run(aMinuteOn) + halfAnHour.logrus("info", "Tunnel is up"),
+		},
+		{
+			name: "flanneld's crash loop, caught as it starts",
+			text: fourTimes(refused) + aMinuteOn.flanneldStarts(1),
+			want: programFailed,
+			says: "flanneld keeps exiting: Error fetching backend",
+		},
+		{name: "flanneld's crash loop, and then it runs", text: fourTimes(refused) + aMinuteOn.flanneldRuns(1)},
+		{
+			name: "Felix is gone",
+			text: atOnce.logrus("error", "Felix exited"),
+			want: programFailed,
+			says: "Felix exited",
+		},
+		{
+			name: "Felix is back",
+			text: atOnce.logrus("error", "Felix exited") + aMinuteOn.logrus("info", "Felix Envs: []"),
+		},
 		{name: "Felix restarts again and again", text: fourTimes(restart), want: programFailed},
 		{name: "Felix reloads again and again", text: fourTimes(reload)},
 		{name: "a person says so", text: "Felix exited after the reboot, and nothing works.\n"},
@@ -254,7 +392,8 @@ func TestSandboxFailuresInLogsAndTables(t *testing.T) {
 	made := func(pod string) string {
 		return aMinuteOn.logrus("info", fmt.Sprintf(metadata, pod)+`returns sandbox id "ab12"`)
 	}
-	described := "Events:\n  Warning  FailedCreatePodSandBox  7s (x40 over 9m)  kubelet  Failed to create pod sandbox: rpc error: code = Unknown desc = "
+	described := "Events:\n  Warning  FailedCreatePodSandBox  7s (x40 over 9m)  kubelet  " +
+		"Failed to create pod sandbox: rpc error: code = Unknown desc = "
 	table := func(age string) string {
 		return "LAST SEEN   TYPE      REASON                   OBJECT    MESSAGE\n" +
 			age + "         Warning   FailedCreatePodSandBox   pod/web   Failed to create pod sandbox: " + reason + "\n"
@@ -263,16 +402,44 @@ func TestSandboxFailuresInLogsAndTables(t *testing.T) {
 		return "10s         Normal    Started                  pod/" + pod + "   Started container app\n"
 	}
 	runFailureCases(t, []failureCase{
-		{name: "kubelet's log", text: atOnce.sandboxFails(), want: sandboxFailed, says: "pod shop/web cannot be set up: the plugin crashed\n"},
-		{name: "kubelet goes on without it", text: atOnce.sandboxFails() + halfAnHour.klog("I", 30, "kubelet.go", "SyncLoop")},
-		{name: "the pod starts", text: atOnce.sandboxFails() + aMinuteOn.klog("I", 30, "tracker.go", `"Observed pod startup duration" pod="shop/web"`)},
-		{name: "kubelet starts again", text: atOnce.sandboxFails() + aMinuteOn.klog("I", 31, "server.go", `"Started kubelet"`)},
+		{
+			name: "kubelet's log",
+			text: atOnce.sandboxFails(),
+			want: sandboxFailed,
+			says: "pod shop/web cannot be set up: the plugin crashed\n",
+		},
+		{
+			name: "kubelet goes on without it",
+			text: atOnce.sandboxFails() + halfAnHour.klog("I", 30, "kubelet.go", "SyncLoop"),
+		},
+		{
+			name: "the pod starts",
+			text: atOnce.sandboxFails() +
+				aMinuteOn.klog("I", 30, "tracker.go", `"Observed pod startup duration" pod="shop/web"`),
+		},
+		{
+			name: "kubelet starts again",
+			text: atOnce.sandboxFails() + aMinuteOn.klog("I", 31, "server.go", `"Started kubelet"`),
+		},
+		{
+			name: "a secret in the plugin's words",
+			text: strings.ReplaceAll(refused, "crashed", `refused token=\"`+secret+`\"`),
+			want: sandboxFailed,
+		},
 		{name: "containerd's log", text: refused, want: sandboxFailed, says: "pod shop/web"},
 		{name: "containerd makes the sandbox", text: refused + made("web")},
 		{name: "containerd makes another pod's", text: refused + made("agent"), want: sandboxFailed},
 		{name: "describe", text: described + reason + "\n", want: sandboxFailed, says: ": the plugin crashed\n"},
-		{name: "the pause image cannot be pulled", text: described + `failed to get sandbox image "pause:3.9": failed to pull image: network is unreachable` + "\n"},
-		{name: "the runtime fails", text: described + "failed to create containerd task: hcs::CreateComputeSystem: The container operating system does not match\n"},
+		{
+			name: "the pause image cannot be pulled",
+			text: described +
+				`failed to get sandbox image "pause:3.9": failed to pull image: network is unreachable` + "\n",
+		},
+		{
+			name: "the runtime fails",
+			text: described +
+				"failed to create containerd task: hcs::CreateComputeSystem: The container operating system does not match\n",
+		},
 		{name: "a table of Events", text: table("20s") + started("api"), want: sandboxFailed, says: "pod web"},
 		{name: "the table shows the pod starting", text: table("20s") + started("web")},
 		{name: "the table goes on without it", text: table("50m") + started("api")},
@@ -282,7 +449,8 @@ func TestSandboxFailuresInLogsAndTables(t *testing.T) {
 func TestSandboxFailuresAgainstThePods(t *testing.T) {
 	stamp := func(at logAt) string { return at.time().Format(time.RFC3339) }
 	event := func(at logAt, pod, reason, message string) string {
-		return fmt.Sprintf(`{"kind": "Event", "metadata": {"name": "%s.17a", "namespace": "shop"}, "reason": %q, "message": "%s", `+
+		return fmt.Sprintf(`{"kind": "Event", "metadata": {"name": "%s.17a", "namespace": "shop"}, `+
+			`"reason": %q, "message": "%s", `+
 			`"source": {"host": "win-1"}, "lastTimestamp": %q}`, pod, reason, message, stamp(at))
 	}
 	failure := func(at logAt, pod string) string { return event(at, pod, "FailedCreatePodSandBox", pluginCrash) }
@@ -303,15 +471,31 @@ func TestSandboxFailuresAgainstThePods(t *testing.T) {
 	runFailureCases(t, []failureCase{
 		{name: "an Event alone", text: list(failure(atOnce, "web")), want: sandboxFailed},
 		{name: "an old Event", text: list(failure(atOnce, "web"), unrelated)},
-		{name: "an old Event of a pod that still waits", text: list(failure(atOnce, "web"), unrelated, pod(atOnce, "web", "")), want: sandboxFailed},
-		{name: "a later Event starts the pod", text: list(failure(atOnce, "web"), event(aMinuteOn, "web", "Started", "Started container"))},
+		{
+			name: "an old Event of a pod that still waits",
+			text: list(failure(atOnce, "web"), unrelated, pod(atOnce, "web", "")),
+			want: sandboxFailed,
+		},
+		{
+			name: "a later Event starts the pod",
+			text: list(failure(atOnce, "web"), event(aMinuteOn, "web", "Started", "Started container")),
+		},
 		{name: "the pod has its address", text: list(failure(atOnce, "web"), pod(aMinuteOn, "web", "10.77.3.9"))},
-		{name: "the pod's address is from before", text: list(failure(aMinuteOn, "web"), pod(atOnce, "web", "10.77.3.9")), want: sandboxFailed},
+		{
+			name: "the pod's address is from before",
+			text: list(failure(aMinuteOn, "web"), pod(atOnce, "web", "10.77.3.9")),
+			want: sandboxFailed,
+		},
 		{name: "the pod is gone", text: list(failure(atOnce, "web"), pod(aMinuteOn, "api", "10.77.3.9"))},
-		{name: "the pod may be newer than the list", text: list(failure(aMinuteOn, "web"), pod(atOnce, "api", "10.77.3.9")), want: sandboxFailed},
+		{
+			name: "the pod may be newer than the list",
+			text: list(failure(aMinuteOn, "web"), pod(atOnce, "api", "10.77.3.9")),
+			want: sandboxFailed,
+		},
 		{
 			name: "one pod is gone and another waits",
-			text: list(failure(atOnce, "api"), failure(aMinuteOn, "web"), pod(halfAnHour, "api", "")), want: sandboxFailed,
+			text: list(failure(atOnce, "api"), failure(aMinuteOn, "web"), pod(halfAnHour, "api", "")),
+			want: sandboxFailed,
 		},
 		{name: "a logged pod waits", text: logged + list(pod(atOnce, "web", "")), want: sandboxFailed},
 		{name: "a logged pod has its address", text: logged + list(pod(aMinuteOn, "web", "10.77.3.9"))},
@@ -333,43 +517,126 @@ func TestPowerShellErrors(t *testing.T) {
 	denied := normal("Access is denied.", place)
 	refused := atOnce.klog("E", 10, "main.go", "Error fetching backend: unknown backend type: udp")
 	runFailureCases(t, []failureCase{
-		{name: "English", text: "Copying files\n" + denied, want: scriptFailed, says: `C:\hpc\flannel\start.ps1 failed: cp : Access is denied.` + "\n"},
-		{name: "German", text: normal("Zugriff verweigert", `In C:\k\start.ps1:12 Zeichen:1`), want: scriptFailed, says: "Zugriff verweigert"},
-		{name: "French", text: normal("Accès refusé", `Au caractère C:\k\start.ps1:12 : 1`), want: scriptFailed, says: "Accès refusé"},
-		{name: "Spanish", text: normal("Acceso denegado", `En C:\k\start.ps1: 12 Carácter: 1`), want: scriptFailed, says: "Acceso denegado"},
-		{name: "Japanese", text: normal("アクセスが拒否されました。", `発生場所 C:\k\start.ps1:12 文字:1`), want: scriptFailed, says: "拒否"},
-		{name: "cut after its place", text: "cp : Access is denied.\n" + place + "\n", want: scriptFailed, says: "Access is denied."},
-		{name: "a script's Write-Error", text: strings.Replace(normal("No adapter", "At line:1 char:1"), "cp :", `C:\k\start.ps1 :`, 1), want: scriptFailed},
-		{name: "the concise view", text: concise("cp $from $to"), want: scriptFailed, says: "failed: Access to the path is denied.\n"},
-		{name: "the concise view in colour", text: strings.ReplaceAll(concise("cp $from $to"), "Line |", "\x1b[36;1mLine |\x1b[0m"), want: scriptFailed, says: "is denied."},
-		{name: "the concise view of Write-Error", text: "Write-Error: No adapter\n", want: scriptFailed, says: "No adapter"},
-		{name: "a statement that another rule knows", text: concise("$hnsNetwork.Subnets[0]"), want: []string{"hns/network-missing"}},
+		{
+			name: "English",
+			text: "Copying files\n" + denied,
+			want: scriptFailed,
+			says: `C:\hpc\flannel\start.ps1 failed: cp : Access is denied.` + "\n",
+		},
+		{
+			name: "German",
+			text: normal("Zugriff verweigert", `In C:\k\start.ps1:12 Zeichen:1`),
+			want: scriptFailed,
+			says: "Zugriff verweigert",
+		},
+		{
+			name: "French",
+			text: normal("Accès refusé", `Au caractère C:\k\start.ps1:12 : 1`),
+			want: scriptFailed,
+			says: "Accès refusé",
+		},
+		{
+			name: "Spanish",
+			text: normal("Acceso denegado", `En C:\k\start.ps1: 12 Carácter: 1`),
+			want: scriptFailed,
+			says: "Acceso denegado",
+		},
+		{
+			name: "Japanese",
+			text: normal("アクセスが拒否されました。", `発生場所 C:\k\start.ps1:12 文字:1`),
+			want: scriptFailed,
+			says: "拒否",
+		},
+		{
+			name: "cut after its place",
+			text: "cp : Access is denied.\n" + place + "\n",
+			want: scriptFailed,
+			says: "Access is denied.",
+		},
+		{
+			name: "a script's Write-Error",
+			text: strings.Replace(normal("No adapter", "At line:1 char:1"), "cp :", `C:\k\start.ps1 :`, 1),
+			want: scriptFailed,
+		},
+		{
+			name: "the concise view",
+			text: concise("cp $from $to"),
+			want: scriptFailed,
+			says: "failed: Access to the path is denied.\n",
+		},
+		{
+			name: "the concise view in colour",
+			text: strings.ReplaceAll(concise("cp $from $to"), "Line |", "\x1b[36;1mLine |\x1b[0m"),
+			want: scriptFailed,
+			says: "is denied.",
+		},
+		{
+			name: "the concise view of Write-Error",
+			text: "Write-Error: No adapter\n",
+			want: scriptFailed,
+			says: "No adapter",
+		},
+		{
+			name: "a statement that another rule knows",
+			text: concise("$hnsNetwork.Subnets[0]"),
+			want: []string{"hns/network-missing"},
+		},
+		{name: "a secret in the message", text: normal("Refused: password="+secret, place), want: scriptFailed},
 		{name: "typed at a prompt", text: normal("Access is denied.", "At line:1 char:1")},
-		{name: "in a script that collects logs", text: normal("Access is denied.", `At C:\k\debug\collectlogs.ps1:12 char:1`)},
-		{name: "a program's line on stderr", text: strings.Replace(denied, "CopyFileInfoItemUnauthorizedAccessError", "NativeCommandError", 1)},
+		{
+			name: "in a script that collects logs",
+			text: normal("Access is denied.", `At C:\k\debug\collectlogs.ps1:12 char:1`),
+		},
+		{
+			name: "a program's line on stderr",
+			text: strings.Replace(denied, "CopyFileInfoItemUnauthorizedAccessError", "NativeCommandError", 1),
+		},
 		{name: "flanneld then runs", text: denied + atOnce.flanneldRuns(10)},
 		{name: "kube-proxy then runs", text: concise("cp $from $to") + atOnce.proxyRuns(20)},
-		{name: "flanneld then fails for its own reason", text: denied + atOnce.flanneldStarts(10) + refused, want: []string{"flannel/backend-unsupported"}},
+		{
+			name: "flanneld then fails for its own reason",
+			text: denied + atOnce.flanneldStarts(10) + refused,
+			want: []string{"flannel/backend-unsupported"},
+		},
 	})
 }
 
 func TestAFallBackIsASymptomOnlyOfWhatExplainsIt(t *testing.T) {
 	noMAC := atOnce.flanneldStarts(10) + atOnce.klog("E", 10, "main.go", "Error registering network: no DR MAC")
 	noNetwork := errorFourTimes(20, "proxier.go", "Unable to find HNS Network specified by flannel.4096. Please check")
-	staleVIP := errorFourTimes(20, "proxier.go", "Source Vip endpoint creation failed: hcnCreateEndpoint failed in Win32: ?? (0x803b001e)")
-	noSubnetEnv := aMinuteOn.klog("E", 30, "log.go", `plugin type="flannel" failed (add): open /run/flannel/subnet.env: not found`)
+	staleVIP := errorFourTimes(20, "proxier.go",
+		"Source Vip endpoint creation failed: hcnCreateEndpoint failed in Win32: ?? (0x803b001e)")
+	noSubnetEnv := aMinuteOn.klog("E", 30, "log.go",
+		`plugin type="flannel" failed (add): open /run/flannel/subnet.env: not found`)
 	runFailureCases(t, []failureCase{
-		{name: "a stopped flanneld explains the missing network", text: noMAC + noNetwork, want: []string{"host/program-failed", "hns/network-missing < host/program-failed"}},
+		{
+			name: "a stopped flanneld explains the missing network",
+			text: noMAC + noNetwork,
+			want: []string{"host/program-failed", "hns/network-missing < host/program-failed"},
+		},
 		{
 			name: "a missing file explains the sandbox", text: atOnce.sandboxFails() + noSubnetEnv,
 			want: []string{"flannel/subnet-env-missing", "cni/sandbox-failed < flannel/subnet-env-missing"},
+		},
+		{
+			name: "a sandbox that failed cannot be taken down",
+			text: atOnce.sandboxFails() +
+				errorFourTimes(30, "remote.go", `failed to destroy network for sandbox \"9f2c\"`),
+			want: []string{"cni/sandbox-failed", "host/program-failed < cni/sandbox-failed"},
+		},
+		{
+			name: "an HNS error of kube-proxy's does not explain a sandbox",
+			text: errorFourTimes(20, "proxier.go", "Remote endpoint creation failed: ?? (0x803b001b)") +
+				atOnce.sandboxFails(),
+			want: []string{"hns/call-failed", "cni/sandbox-failed"},
 		},
 		{
 			name: "a stale source VIP does not", text: staleVIP + atOnce.sandboxFails(),
 			want: []string{"sourcevip/outside-subnet", "cni/sandbox-failed"},
 		},
 		{
-			name: "nor does it explain a watch that fails", text: staleVIP + errorFourTimes(20, "reflector.go", noServices),
+			name: "nor does it explain a watch that fails",
+			text: staleVIP + errorFourTimes(20, "reflector.go", noServices),
 			want: []string{"sourcevip/outside-subnet", "host/program-failed"},
 		},
 		{
@@ -386,9 +653,10 @@ func TestAKnownFailureBesideSoundState(t *testing.T) {
 		log  string
 		want []string
 	}{
-		"it goes on":              {errorFourTimes(20, "proxier.go", lost), programFailed},
-		"it came once, at start":  {atOnce.klog("E", 20, "proxier.go", lost), nil},
-		"a pod still fails":       {atOnce.flanneldRuns(10) + halfAnHour.klog("E", 30, "log.go", noSubnetEnv), sandboxFailed},
+		"it goes on":             {errorFourTimes(20, "proxier.go", lost), programFailed},
+		"it came once, at start": {atOnce.klog("E", 20, "proxier.go", lost), nil},
+		"a pod still fails": {atOnce.flanneldRuns(10) +
+			halfAnHour.klog("E", 30, "log.go", noSubnetEnv), sandboxFailed},
 		"flanneld has since come": {atOnce.klog("E", 30, "log.go", noSubnetEnv) + aMinuteOn.flanneldRuns(10), nil},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -16,10 +16,8 @@ func (r *run) link(found []*Finding, undecided map[reach]*Rule) {
 		r.causeOf = map[*Finding]*Finding{}
 	}
 	for _, f := range found {
-		// Two findings that each stand for a stopped program could explain each other.
-		isAcyclic := func(cause *Finding) bool { return !r.leadsTo(cause, f) }
 		candidates := index.causesOf(f, possibleCauses(f, declared), undecided)
-		if i := slices.IndexFunc(candidates, isAcyclic); i >= 0 {
+		if i := slices.IndexFunc(candidates, func(cause *Finding) bool { return r.canExplain(cause, f) }); i >= 0 {
 			r.causeOf[f] = candidates[i]
 		}
 	}
@@ -33,6 +31,14 @@ func possibleCauses(f *Finding, declared map[ID]*Rule) *Rule {
 		return declared[f.Rule]
 	}
 	return &Rule{CausedBy: slices.Concat(f.fallback.causes, declared[f.fallback.owner].CausedBy)}
+}
+
+func (r *run) canExplain(cause, f *Finding) bool {
+	if f.fallback != nil && cause.Severity < Error {
+		return false // a risk is no reason to pass over a failure that nobody understands
+	}
+	// Two findings that each stand for a stopped program could explain each other.
+	return !r.leadsTo(cause, f)
 }
 
 // leadsTo reports whether target is f or one of the chain of its causes.
@@ -108,7 +114,8 @@ func indexCauses(found []*Finding) causeIndex {
 		for _, s := range f.Subjects {
 			switch {
 			case s.isNode() && at == place{}:
-				index[reach{rule: f.Rule, subject: s}], index[reach{rule: f.Rule, place: place{name: string(s[len(nodeSubject):])}}] = f, f
+				index[reach{rule: f.Rule, subject: s}] = f
+				index[reach{rule: f.Rule, place: place{name: string(s[len(nodeSubject):])}}] = f
 				limited = true
 			default:
 				index[reach{rule: f.Rule, place: at, subject: s}] = f
@@ -165,7 +172,10 @@ func (r *run) order() {
 		rank[rule.ID] = i
 	}
 	compare := func(a, b *Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), rank[a.Rule]-rank[b.Rule], cmp.Compare(a.Node, b.Node), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(
+			cmp.Compare(b.Severity, a.Severity), rank[a.Rule]-rank[b.Rule],
+			cmp.Compare(a.Node, b.Node), cmp.Compare(a.Message, b.Message),
+		)
 	}
 	var causes, symptoms, notes []*Finding
 	for _, f := range r.findings {

@@ -27,7 +27,8 @@ func fallbackRules() []Rule {
 		Summary: "A PowerShell script on the node fails, and no other rule explains it.",
 		Impact:  "The program that the script sets up does not start.",
 		Doc: "It takes any error record that names a script, in any language and in the views of PowerShell 5.1 and 7. " +
-			"It stays quiet if the script's program then starts, for a command typed at a prompt, and for scripts that collect logs.",
+			"It stays quiet if the script's program then starts, for a command typed at a prompt, " +
+			"and for scripts that collect logs.",
 		CausedBy: []ID{HostInterfaceNotFound, HostNoDefaultRoute},
 		Node:     checkScripts,
 	}, {
@@ -75,7 +76,7 @@ func (p *Pass) leftOver(n *state.NodeView) []state.Signal {
 // sandboxStops lists the causes that make a plugin fail.
 func sandboxStops() []ID {
 	return []ID{
-		HNSNetworkMissing, HNSNetworkNameMismatch, HNSNetworkStale, HNSCallFailed, HostPortsExhausted,
+		HNSNetworkMissing, HNSNetworkNameMismatch, HNSNetworkStale, HostPortsExhausted,
 		FlannelSubnetEnvMissing, FlannelSubnetEnvInvalid, FlannelSubnetEnvStale, FlannelBridgeStale,
 		CNIConfigMissing, CNIConfigInvalid, CNIBinaryMissing, CNIVersionUnsupported, CNIPluginMismatch,
 		CNIAPIMismatch, CNIIPAMExhausted,
@@ -94,7 +95,7 @@ func checkSandboxes(p *Pass, n *state.NodeView) {
 		}
 		f := p.Report("the network of %s cannot be set up%s", pod, because(wordsOf(s)))
 		f.citeSignal(s, "the sandbox fails"+times(s))
-		f.fallback = &fallback{owner: ruleOf(s), causes: contradicting(s)}
+		f.fallback = &fallback{owner: ruleOf(s), causes: slices.Concat(contradicting(s), refusedByHNS(n))}
 		f.Repair(
 			do("See which pods fail, on which nodes, and whether they still do.").
 				Run("kubectl get events -A -o wide --field-selector reason=FailedCreatePodSandBox"),
@@ -102,6 +103,17 @@ func checkSandboxes(p *Pass, n *state.NodeView) {
 		)
 		f.Repair(checkAll(n)...)
 	}
+}
+
+// refusedByHNS lists the rule for HNS's errors if one of those is the runtime's, and so about a sandbox.
+func refusedByHNS(n *state.NodeView) []ID {
+	for _, s := range n.Signals {
+		fromRuntime := s.Program == state.ProgramPlugin || s.Program == state.ProgramRuntime
+		if fromRuntime && ruleOf(s) == HNSCallFailed {
+			return []ID{HNSCallFailed}
+		}
+	}
+	return nil
 }
 
 // contradicting lists the causes under which a failure is real although its own rule sees none.
@@ -123,10 +135,12 @@ func checkScripts(p *Pass, n *state.NodeView) {
 	var f *Finding
 	if first.Name != "" {
 		f = p.Report("the start script%s failed on %s", named(first.Detail), first.Name)
-		f.Repair(do("Set that variable or create that path: look at the manifest's env and at what earlier steps were to install."))
+		f.Repair(do("Set that variable or create that path: look at the manifest's env " +
+			"and at what earlier steps were to install."))
 	} else {
 		f = p.Report("the script%s failed%s", named(first.Detail), because(first.Message))
-		f.Repair(do("Read the script at that statement, and see what it needs: a right, a file, or an earlier step's result."))
+		f.Repair(do("Read the script at that statement, and see what it needs: " +
+			"a right, a file, or an earlier step's result."))
 	}
 	for _, s := range logged[:min(len(logged), 3)] {
 		f.citeSignal(s, "PowerShell's error"+because(s.Message))
@@ -142,126 +156,6 @@ func wentOnToAnotherFault(p *Pass, n *state.NodeView, script state.Signal) bool 
 		isLater := s.Pos.File == script.Pos.File && s.Pos.Line > script.Pos.Line
 		return isLater && s.Time != 0 && s.Kind != state.ScriptFailed && p.ledger.tells(s, n)
 	})
-}
-
-func checkPrograms(p *Pass, n *state.NodeView) {
-	if !p.Applies(n.Flanneld.Log.IsValid() || n.Proxy.Log.IsValid() || len(n.Signals) > 0) {
-		return
-	}
-	for _, f := range reportFailures(p, p.leftOver(n)) {
-		f.Repair(checkAll(n)...)
-	}
-}
-
-func checkControllers(p *Pass, v *state.View) {
-	if !p.Applies(len(v.Signals) > 0) {
-		return
-	}
-	reportFailures(p, p.selectSignals(v.Signals, func(s state.Signal) bool {
-		return !p.ledger.tells(s, nil) && !controllerRecovered(s, v)
-	}))
-}
-
-// reportFailures makes one finding of each program's failures of one kind, which quotes the latest.
-func reportFailures(p *Pass, signals []state.Signal) (found []*Finding) {
-	// A program's own words come before the news of its exit, which they explain.
-	slices.SortStableFunc(signals, func(a, b state.Signal) int { return cmp.Compare(tellingOrder(a), tellingOrder(b)) })
-	type failure struct {
-		program state.Program
-		kind    state.SignalKind
-	}
-	reported := map[failure]*Finding{}
-	for _, s := range signals {
-		key := failure{s.Program, s.Kind}
-		if reported[key] == nil {
-			reported[key] = reportFailure(p, s)
-			found = append(found, reported[key])
-		}
-		reported[key].citeSignal(s, "it is logged"+times(s))
-	}
-	return found
-}
-
-func tellingOrder(s state.Signal) int {
-	switch {
-	case s.Fatal:
-		return 0
-	case isExit(s):
-		return 2
-	}
-	return 1
-}
-
-func isExit(s state.Signal) bool {
-	return s.Kind == state.ProgramExited || s.Kind == state.ProgramRestarted
-}
-
-func reportFailure(p *Pass, s state.Signal) *Finding {
-	program := cmp.Or(s.Program, "a network program")
-	what := "logs an error"
-	look := do("Read the whole log of %s: the lines before the first such error may give its reason.", program)
-	switch {
-	case s.Kind == state.ProgramRestarted:
-		what = "keeps exiting"
-		look = do("Read the log of %s itself, up to one of its exits.", program)
-	case s.Kind == state.ProgramExited:
-		what = "has exited"
-		look = do("Read the end of the log of %s itself, which says why.", program)
-	case s.Fatal:
-		what = "stopped on an error"
-	case s.Kind == state.WatchFailed:
-		what = "gets no updates from the API server"
-		look = do("See whether the node reaches the API server's address, and whether the server still accepts the credentials of %s.", program)
-	case s.Count > fewTimes:
-		what = "keeps failing"
-	}
-	f := p.Report("%s %s%s", program, what, because(wordsOf(s))).Repair(look)
-	f.fallback = &fallback{owner: ruleOf(s), causes: programStops(s), actsAs: stoppedLike(s)}
-	switch s.Program {
-	case state.ProgramFlanneld:
-		f.Impact = "The node's pod network is not made, or does not follow the other nodes."
-	case state.ProgramProxy:
-		f.Impact = "The node's Services are not programmed, or do not follow their backends."
-	}
-	return f
-}
-
-// programStops lists the causes that can produce a program's failure, beside those of the rule that owns it.
-func programStops(s state.Signal) []ID {
-	if ruleOf(s) != HostProgramFailed {
-		return contradicting(s)
-	}
-	stopped := s.Fatal || isExit(s)
-	switch {
-	case s.Program == state.ProgramFlanneld && stopped:
-		return flanneldDown(HostScriptFailed, HostBuildUnsupported, HNSCallFailed)
-	case s.Program == state.ProgramFlanneld && s.Kind == state.WatchFailed:
-		return []ID{FlannelRBACDenied, FlannelAPIUnreachable}
-	case s.Kind == state.WatchFailed:
-		return nil
-	case s.Program == state.ProgramProxy && stopped:
-		return []ID{
-			ProxyConfigInvalid, ProxyNodeMismatch, SourceVIPMissing, SourceVIPFileInvalid, HostBuildUnsupported,
-			HNSNetworkMissing, HNSNetworkNameMismatch,
-		}
-	case s.Program == state.ProgramProxy:
-		return []ID{HNSNetworkMissing, HNSNetworkNameMismatch, ProxyNodeMismatch}
-	case s.Program == state.ProgramRuntime, s.Program == "":
-		return append(sandboxStops(), CNISandboxFailed) // a sandbox that failed also fails to be taken down
-	}
-	return nil
-}
-
-// stoppedLike returns a rule that also leaves the failing program without effect, or "" if the program may still work.
-func stoppedLike(s state.Signal) ID {
-	idle := s.Fatal || isExit(s) || s.Kind == state.WatchFailed
-	switch {
-	case idle && s.Program == state.ProgramFlanneld:
-		return FlannelAPIUnreachable
-	case idle && s.Program == state.ProgramProxy:
-		return ProxyConfigInvalid
-	}
-	return ""
 }
 
 // wordsOf returns what a program said, from whichever field a signal that was built in code has.
@@ -280,5 +174,6 @@ func checkAll(n *state.NodeView) []installer.Step {
 	if n.OS == source.Linux || n.HNS.Networks.Complete {
 		return nil
 	}
-	return []installer.Step{do("On a Windows node, check all of its state, which may show the cause.").PowerShell("hnskit check --live")}
+	step := do("On a Windows node, check all of its state, which may show the cause.")
+	return []installer.Step{step.PowerShell("hnskit check --live")}
 }

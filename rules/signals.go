@@ -76,7 +76,7 @@ func ruleOf(s state.Signal) ID {
 		return HostInterfaceNotFound
 	case s.Code == hnsmodel.ErrNetworkExists, s.Code == hnsmodel.ErrEndpointAttached:
 		return HNSLeftover
-	case s.Code == hnsmodel.ErrNetworkNotFound, sandbox && s.Code == hnsmodel.ErrInvalidParameter && strings.Contains(s.Text, "hcnCreateNetwork"):
+	case s.Code == hnsmodel.ErrNetworkNotFound, sandbox && triesToMakeNetwork(s):
 		return HNSNetworkMissing
 	case s.Kind == state.SourceVIPRefused && s.Code == hnsmodel.ErrInvalidIP:
 		return SourceVIPOutsideSubnet
@@ -88,6 +88,11 @@ func ruleOf(s state.Signal) ID {
 		return HNSCallFailed
 	}
 	return fallbackFor(s)
+}
+
+// triesToMakeNetwork knows an sdn plugin that found no network of its name, and has too little to make one from.
+func triesToMakeNetwork(s state.Signal) bool {
+	return s.Code == hnsmodel.ErrInvalidParameter && strings.Contains(s.Text, "hcnCreateNetwork")
 }
 
 // signals returns those that the pass's rule judges, the latest first.

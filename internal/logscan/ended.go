@@ -29,6 +29,9 @@ func (s *Scanner) dropEnded(r *run) {
 		}
 	}
 	r.drop(func(seen *sighting) bool { return s.hasEnded(r, seen) })
+	if slices.ContainsFunc(r.signals, (*sighting).endsRun) { // which says more than the count of earlier exits
+		r.clear([]state.SignalKind{state.ProgramRestarted}, "")
+	}
 	// An error that comes with a known failure is another line about the same thing.
 	known := slices.DeleteFunc(slices.Clone(r.signals), func(seen *sighting) bool {
 		return needsRepeats(seen.Kind) || seen.Kind == state.BackendHostUnknown

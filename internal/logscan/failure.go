@@ -44,8 +44,8 @@ func logOf(program state.Program) block.Program {
 	return otherAgent
 }
 
-// readFailure fills in the row's signal. The candidates are all the rows whose anchor the line holds.
-func (p *parsed) readFailure(candidates []int) {
+// readFailure fills in the row's signal. It takes the whole message, and all the rows whose anchor that holds.
+func (p *parsed) readFailure(whole string, candidates []int) {
 	p.failure = state.Signal{
 		Kind:   p.row.signal,
 		Name:   p.get("name"),
@@ -62,7 +62,7 @@ func (p *parsed) readFailure(candidates []int) {
 	}
 	p.failure.Program = writers[p.program]
 	if p.program == runtime {
-		p.readSandbox()
+		p.readSandbox(whole)
 	}
 }
 
@@ -103,6 +103,7 @@ func (s *sighting) quoted() state.Signal {
 	if strings.HasPrefix(message, `" level=`) {
 		_, message, _ = strings.Cut(message, " msg=")
 	}
+	message, _, _ = strings.Cut(message, ` logger="`) // client-go's fields from here on say nothing of the error
 	if s.Program == state.ProgramPlugin {
 		message = pluginWords(message)
 	}

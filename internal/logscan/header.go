@@ -77,7 +77,8 @@ func readKlog(line []byte) (Header, bool) {
 	}
 	_, fields, _ := bytes.Cut(line[15:end], []byte(" "))
 	process, file, _ := bytes.Cut(bytes.TrimLeft(fields, " "), []byte(" "))
-	return Header{Level: line[0], stamp: line[1 : 1+klogStamp], process: process, source: file, Length: min(end+2, len(line))}, true
+	length := min(end+len("] "), len(line))
+	return Header{Level: line[0], stamp: line[1 : 1+klogStamp], process: process, source: file, Length: length}, true
 }
 
 // severity is how bad a record says that things are.
@@ -115,10 +116,12 @@ func (h *Header) severity(message []byte) severity {
 // first limit bytes, as after journald's prefix or Markdown's marks, or -1.
 func FindHeader(line []byte, limit int) int {
 	for i := 1; i < min(len(line), limit); i++ {
-		if c := line[i]; (line[i-1] < 'A' || line[i-1] == '`') && (c == 't' || c == 'I' || c == 'E' || c == 'W' || c == 'F') {
-			if _, ok := ReadHeader(line[i:]); ok {
-				return i
-			}
+		beginsWord := line[i-1] < 'A' || line[i-1] == '`'
+		if !beginsWord || line[i] < 'E' { // a date further on is no sign of Calico
+			continue
+		}
+		if _, ok := ReadHeader(line[i:]); ok {
+			return i
 		}
 	}
 	return -1

@@ -56,8 +56,6 @@ type parsed struct {
 	written writer
 	// program is the one whose run the line belongs to.
 	program block.Program
-	// pod is the one that the line is about, if any.
-	pod string
 	// repeats is how many failures the line says that it stands for, or 0.
 	repeats int
 	// failure is the row's signal, without its place and count.
@@ -81,11 +79,8 @@ func (x *anchorIndex) parse(candidates []int, message []byte) *parsed {
 			return nil
 		}
 		p := &parsed{row: &rows[i], index: i, program: rows[i].program, text: text, names: re.SubexpNames(), groups: groups}
-		if p.program == runtime {
-			p.pod = podNamedIn(whole)
-		}
 		if p.row.signal != "" {
-			p.readFailure(candidates)
+			p.readFailure(whole, candidates)
 		}
 		return p
 	}

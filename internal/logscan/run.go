@@ -39,11 +39,18 @@ type leaseLine struct {
 
 // follows reports whether r is a later run of the same program on the same machine.
 func (r *run) follows(earlier *run) bool {
-	a, b := earlier.Node, r.Node
-	differ := a != nil && b != nil && (a.Name != "" && b.Name != "" && a.Name != b.Name || a.OS != "" && b.OS != "" && a.OS != b.OS)
 	// People paste excerpts in any order, so times count for more than places.
 	inOrder := r.Time.Sub(earlier.Time) >= 0 && (r.Time != 0 || earlier.Time == 0)
-	return earlier.Program == r.Program && !differ && inOrder
+	return earlier.Program == r.Program && !areOtherMachines(earlier.Node, r.Node) && inOrder
+}
+
+func areOtherMachines(a, b *state.Node) bool {
+	if a == nil || b == nil {
+		return false
+	}
+	otherName := a.Name != "" && b.Name != "" && a.Name != b.Name
+	otherOS := a.OS != "" && b.OS != "" && a.OS != b.OS
+	return otherName || otherOS
 }
 
 func (r *run) isOtherProcess(process []byte) bool {

@@ -7,14 +7,14 @@ import (
 )
 
 // readSandbox adds what a failure in kubelet's or the runtime's words says of a plugin and a pod.
-func (p *parsed) readSandbox() {
+func (p *parsed) readSandbox(whole string) {
 	f := &p.failure
 	f.Plugin = strings.TrimSuffix(nameAfter(p.text, `plugin type="`), ".exe")
 	if f.Plugin == "" && f.Kind == state.NetworkNotFound {
 		f.Plugin = "unknown"
 	}
 	if f.Plugin != "" || f.Kind == state.SandboxFailed || containsAny(p.text, sandboxMarks) {
-		f.Program, f.Pod = state.ProgramPlugin, p.pod
+		f.Program, f.Pod = state.ProgramPlugin, podNamedIn(whole)
 	}
 	p.repeats = eventRepeats(p.text)
 }
@@ -67,6 +67,14 @@ func podNamedIn(text string) string {
 		}
 	}
 	return nameAfter(text, " pod/") // kubectl get events
+}
+
+// podThatWorks returns the pod to which a line of success is limited, or "".
+func podThatWorks(p *parsed, e *entry) string {
+	if p.program != runtime {
+		return ""
+	}
+	return podNamedIn(unescape.Replace(string(e.message())))
 }
 
 func podKey(namespace, name string) string {

@@ -31,8 +31,8 @@ type Scanner struct {
 	unknown parsed
 	script  scriptErrors
 	clock   clock
-	// owner is the program whose log the file's name says that it is, or empty.
-	owner state.Program
+	// owner is the program that the file's name points to, and shown the one that the latest command does.
+	owner, shown state.Program
 	// sawRoutine says that some record since the last Flush was no error.
 	sawRoutine bool
 	// panicked is the first line of a Go panic whose stack is being read, and panickedIn the program that was logging.
@@ -117,8 +117,8 @@ func (s *Scanner) find(message []byte) *parsed {
 func (s *Scanner) apply(p *parsed, e *entry) {
 	m := s.match(p, e)
 	r := s.runOf(m, e)
-	if len(p.row.clears) > 0 {
-		r.clear(p.row.clears, p.pod)
+	if len(p.row.clears) > 0 && len(r.signals) > 0 {
+		r.clear(p.row.clears, podThatWorks(p, e))
 	}
 	if p.row.signal != "" {
 		r.sight(m, e, 0)
@@ -153,7 +153,9 @@ func hasOwnProcess(program block.Program) bool {
 
 // isLinux knows a container's first process, which Windows never has, and kube-proxy's Linux sources.
 func isLinux(h Header) bool {
-	return string(h.process) == "1" || bytes.HasPrefix(h.source, []byte("server_others.go")) || bytes.HasPrefix(h.source, []byte("server_linux.go"))
+	hasLinuxSource := bytes.HasPrefix(h.source, []byte("server_others.go")) ||
+		bytes.HasPrefix(h.source, []byte("server_linux.go"))
+	return hasLinuxSource || string(h.process) == "1"
 }
 
 // Rank says how much a message tells: 0 if nothing, and more for a more
@@ -229,6 +231,9 @@ func (s *Scanner) Flush() (blocks []*block.Block) {
 		if b := r.finish(); b != nil {
 			blocks = append(blocks, b)
 		}
+	}
+	if len(s.done) > 0 || s.clock.end() != 0 { // a command may stand above the fence that holds its output
+		s.shown = ""
 	}
 	clear(s.runs)
 	s.clock.reset()

@@ -168,6 +168,9 @@ func FuzzScanner(f *testing.F) {
 		f.Add(klog("0309 08:00:00", 10, sample.message) + "\n" + sample.message)
 	}
 	f.Add(`time="2026-03-09T08:00:00Z" level=info msg="sourceip: 10.77.3.2"` + "\n" + `{"ts":1,"msg":"source-vip flag not set"}`)
+	f.Add("cp : denied\nAt C:\\k\\a.ps1:1 char:1\n+ cp $a\nf: C:\\k\\a.ps1:2\nLine |\n 2 |  f\n   | no")
+	f.Add("2026-03-09 08:00:00.100 [PANIC][7] felix/daemon.go 57: no\npanic: no\ngoroutine 1 [running]:\nFATA[0] HNS")
+	f.Add("kubectl logs kube-proxy-x\n5m Warning Failed pod/a failed to setup network for sandbox (x3 over")
 	f.Fuzz(func(t *testing.T, text string) {
 		lines := strings.Split(text, "\n")
 		blocks := scan(lines...)

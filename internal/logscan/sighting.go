@@ -28,6 +28,8 @@ func (s *sighting) isSame(f *state.Signal, shape shape) bool {
 	return sameSource && sameObject && s.Code == f.Code && s.shape == shape
 }
 
+func (s *sighting) endsRun() bool { return s.Fatal || s.Kind == state.ProgramExited }
+
 // sight counts one more line of the match's failure.
 func (r *run) sight(m match, e *entry, shape shape) {
 	seen := r.sightingOf(m, shape)
@@ -95,13 +97,11 @@ func (r *run) clear(kinds []state.SignalKind, pod string) {
 // inheritCrashes counts the exits of the earlier runs, so that a log
 // which ends just after one more start still shows a crash loop.
 func (r *run) inheritCrashes(earlier *run) {
-	exit := earlier.signal(state.ProgramExited)
-	if exit == nil {
-		exit = earlier.signal(state.ProgramFailed)
-	}
-	if exit == nil {
+	i := slices.IndexFunc(earlier.signals, (*sighting).endsRun)
+	if i < 0 {
 		return
 	}
+	exit := earlier.signals[i]
 	loop := *exit
 	loop.Kind, loop.Fatal, loop.Count, loop.shape = state.ProgramRestarted, false, 1, 0
 	loop.line, loop.process = slices.Clone(exit.line), ""

@@ -48,6 +48,7 @@ func bare(text string) string {
 // A message that prose merely mentions is not.
 func (s *Scanner) Text(number int, text string) bool {
 	text = bare(text)
+	s.noteCommand(text)
 	inRecord := s.scriptLine(number, text)
 	age, isEvent := eventAge(text)
 	if isEvent {

@@ -2,19 +2,16 @@ package logscan
 
 import (
 	"bytes"
-	"path"
 	"slices"
-	"strings"
 
-	"github.com/hnskit/hnskit/installer"
-	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/state"
 )
 
 // isNoise knows the errors that programs log and survive on a healthy node, or that another line explains better.
 var isNoise = anyOf(
-	// Any program that is being stopped, or whose watch is renewed.
-	"context canceled", "too old resource version", "very short watch", "Unable to write event", "Server rejected event",
+	// Any program that is being stopped, whose watch is renewed, or that finds an API group down.
+	"context canceled", "too old resource version", "very short watch", "couldn't get resource list",
+	"Unable to write event", "Unable to record event", "Server rejected event",
 	// flanneld.
 	"error decoding subnet lease JSON", "error decoding v6 subnet lease JSON", "Couldn't fetch previous",
 	"Node controller sync not completed", "Continuing anyway", "Failed to notify systemd", "unimplemented",
@@ -35,7 +32,8 @@ var isNoise = anyOf(
 
 // namesNetwork knows an error about the pod network. None of its terms can be part of a pod's or a volume's name.
 var namesNetwork = anyOf(
-	" HNS", "HNS ", "hnsCall", "hcnCreate", "hcnEnumerate", "hcnModify", "hcnQuery", "HostComputeNetwork", "HostComputeEndpoint",
+	" HNS", "HNS ", "hnsCall", "hcnCreate", "hcnEnumerate", "hcnModify", "hcnQuery",
+	"HostComputeNetwork", "HostComputeEndpoint",
 	"CNI ", "cni config", "cni plugin", "cni network", "network for sandbox", "etworkPlugin", "etwork plugin",
 	"VXLAN", "vSwitch", "VMSwitch", "IPAM", " OVS", "pod network",
 )
@@ -48,96 +46,6 @@ func isWatchError(message []byte) bool {
 // isExitError knows the error with which Kubernetes' programs end.
 func isExitError(message []byte) bool {
 	return bytes.HasPrefix(message, []byte(`"command failed"`))
-}
-
-// mark is text that gives a program away.
-type mark struct {
-	text    string
-	program state.Program
-}
-
-// fileMarks are in the names of logs. An earlier one wins.
-var fileMarks = []mark{
-	{"kube-proxy", state.ProgramProxy}, {"kubeproxy", state.ProgramProxy},
-	{"kubelet", state.ProgramRuntime}, {"containerd", state.ProgramRuntime},
-	{"flannel", state.ProgramFlanneld},
-	{"felix", state.ProgramCalico}, {"calico-node", state.ProgramCalico},
-	{"antrea-agent", state.ProgramAntrea}, {"hybrid-overlay", state.ProgramHybridOverlay},
-	{"azure-vnet.", state.ProgramAzureCNI}, {"azure-cns", state.ProgramAzureCNI},
-	{"rke2", state.ProgramRKE2},
-}
-
-// sourceMarks begin the names of the source files that only one of the programs has.
-var sourceMarks = []mark{
-	{"proxier.go", state.ProgramProxy}, {"hns.go", state.ProgramProxy},
-	{"hnsV1.go", state.ProgramProxy}, {"hnsV2.go", state.ProgramProxy}, {"winkernel/", state.ProgramProxy},
-	{"vxlan_", state.ProgramFlanneld}, {"hostgw", state.ProgramFlanneld}, {"route_network", state.ProgramFlanneld},
-}
-
-// packageMarks are in the import paths that stack traces and client-go's errors show.
-var packageMarks = []mark{
-	{"flannel-io/flannel", state.ProgramFlanneld}, {"coreos/flannel", state.ProgramFlanneld},
-	{"pkg/subnet/kube/", state.ProgramFlanneld},
-	{"kubernetes/pkg/proxy", state.ProgramProxy}, {"cmd/kube-proxy", state.ProgramProxy},
-	{"github.com/projectcalico/", state.ProgramCalico}, {"antrea.io/antrea", state.ProgramAntrea},
-	{"/hybrid-overlay/", state.ProgramHybridOverlay}, {"azure-container-networking", state.ProgramAzureCNI},
-	{"github.com/rancher/rke2", state.ProgramRKE2},
-}
-
-func markedIn(text string, marks []mark) state.Program {
-	for _, m := range marks {
-		if strings.Contains(text, m.text) {
-			return m.program
-		}
-	}
-	return ""
-}
-
-// ownerOf returns the program that a log's name points to, or "".
-func ownerOf(file string) state.Program {
-	dir, name := path.Split(strings.ToLower(strings.ReplaceAll(file, `\`, "/")))
-	stem, _, isLog := strings.Cut(name, ".log")
-	if !isLog {
-		return ""
-	}
-	if strings.Trim(stem, "0123456789") == "" { // kubelet numbers the logs in each container's directory
-		name = path.Base(dir)
-	}
-	return markedIn(name, fileMarks)
-}
-
-// writerOf returns the program that wrote an error, or "". What the log shows outranks the file's name.
-func (s *Scanner) writerOf(e *entry) state.Program {
-	if e.calico {
-		return state.ProgramCalico
-	}
-	for _, log := range []block.Program{flanneld, proxy, runtime} {
-		if r := s.runs[log]; r != nil && r.process != "" && r.process == string(e.process) {
-			return writers[log]
-		}
-	}
-	for _, m := range sourceMarks {
-		if bytes.HasPrefix(e.source, []byte(m.text)) {
-			return m.program
-		}
-	}
-	if len(e.process) == 0 && s.isRKE2() {
-		return state.ProgramRKE2
-	}
-	if s.owner == "" && isWatchError(e.message()) {
-		return markedIn(string(e.message()), packageMarks)
-	}
-	return s.owner
-}
-
-// isRKE2 reports whether RKE2's own lines have been seen.
-func (s *Scanner) isRKE2() bool {
-	for log, r := range s.runs {
-		if log == rke2Agent || r.Node != nil && r.Node.Family == installer.RKE2 {
-			return true
-		}
-	}
-	return false
 }
 
 // bearsOnNetwork reports whether an error counts. That of a program with other work as well must say so.
@@ -153,14 +61,14 @@ func isNetworkProgram(program state.Program) bool {
 func (s *Scanner) otherError(e *entry) {
 	message := e.message()
 	message = message[:min(len(message), maxMessage)]
-	program := s.writerOf(e)
-	if !bearsOnNetwork(program, message) {
-		return
-	}
 	// Calico's start-up gives up at its first error.
-	inCalicosStart := e.calico && bytes.HasPrefix(e.source, []byte("startup"))
+	if isExitError(message) || e.calico && bytes.HasPrefix(e.source, []byte("startup")) {
+		e.level = fatal
+	}
+	program := s.writerOf(e)
 	switch {
-	case e.level == fatal || inCalicosStart || isExitError(message):
+	case !bearsOnNetwork(program, message):
+	case e.level == fatal:
 		s.failed(state.ProgramFailed, program, e)
 	case isNoise(message):
 	case isWatchError(message):
