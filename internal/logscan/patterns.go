@@ -235,6 +235,7 @@ var rows = []row{
 	{program: flanneld, signal: state.AdapterNotFound, unique: true, anchor: "InterfaceName doesn't exist", expr: `(?s)InterfaceName doesn't exist.*FullyQualifiedErrorId *: (?P<name>.+?) doesn't exist`, fact: scriptFamily},
 	{program: flanneld, signal: state.AdapterNotFound, anchor: "ManagementSubnet", expr: `^ManagementSubnet +: 0\.0\.0\.0/\s*$`, fact: scriptFamily},
 	{program: flanneld, signal: state.HNSCallFailed, unique: true, anchor: "@{Error=", expr: `(?s)@\{Error=.*;\s*ErrorCode=-?\d+;`, fact: onWindows},
+	{program: flanneld, signal: state.HNSCallFailed, unique: true, anchor: "Result : {", expr: `^\S+ ?: Result : \{.*"Success": ?false`, fact: onWindows}, // hns.psm1 with -Verbose
 	{program: runtime, signal: state.HNSCallFailed, anchor: " failed in Win32", expr: `(?P<name>hnsCall|hcn(?:Create|Modify)\w+) failed in Win32`, fact: onWindows},
 	{program: runtime, signal: state.HNSCallFailed, anchor: "HNS failed with error", expr: `(?P<name>HNS) failed with error ?:`, fact: onWindows},
 

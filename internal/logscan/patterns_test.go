@@ -211,6 +211,8 @@ var samples = []struct{ message, want string }{
 	{`hnsCall failed in Win32: ?? (0x803b0008)`, "windows hns-call-failed(hnsCall 0x803b0008)"},
 	{`HNS failed with error : An adapter was not found.`, "windows hns-call-failed(HNS 0x803b0006)"},
 
+	{`VERBOSE: Result : {"Error":"?? ","ErrorCode":2151350278,"Success":false}`, "windows hns-call-failed(0x803b0006)"},
+	{`VERBOSE: Result : {"Output":{},"Success":true}`, ""},
 	{`"Using Kernelspace Proxier"`, "windows"},
 	{`"Caches are synced" controller="service config"`, ""},
 	{`failed to find network info for sandbox "9f2c"`, "sandbox-failed()"},
