@@ -1,6 +1,7 @@
 package console
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"sync"
@@ -74,30 +75,49 @@ func (t Text) tomlEnd() (end int) {
 	return end
 }
 
+// readContainerd reads containerd's configuration if it names the CNI directory. Any other part may have been left out.
 func readContainerd(t Text) (int, *block.Block) {
 	first := t.at(0)
-	if first[0] != '[' && !strings.Contains(first, " = ") || !tomlStart().MatchString(first) {
+	mayBeTOML := first[0] == '[' || strings.Contains(first, " = ")
+	if !mayBeTOML || !tomlStart().MatchString(first) {
 		return 0, nil
 	}
-	end := t.tomlEnd()
-	var text []byte
+	end, confDir := t.tomlEnd(), -1
+	var lines []string
 	for i := range end {
-		if line := t.at(i); !IsElision(line) && !IsStandIn(line) {
-			text = append(text, line...)
+		line := t.at(i)
+		if IsElision(line) || IsStandIn(line) {
+			continue
 		}
-		text = append(text, '\n')
+		if strings.HasPrefix(line, "conf_dir") {
+			confDir = i
+		}
+		lines = append(lines, line)
 	}
-	if !cniconf.IsRuntimeConfig(text) {
-		return end, nil // another program's
+	text := withVersion(strings.Join(lines, "\n"))
+	if confDir < 0 || !cniconf.IsRuntimeConfig(text) {
+		return end, nil
 	}
-	config, err := cniconf.ParseRuntimeConfig(t.File, text, source.FromLine(t.Lines[0].Number))
+	config, err := cniconf.ParseRuntimeConfig(t.File, text, source.OnLine(t.Lines[confDir].Number))
 	if err != nil {
 		return end, nil // what someone copied by hand need not be valid
 	}
 	b := t.block(block.Containerd)
 	b.OnNode().Containerd = config
-	if linuxRuntime().Match(text) && !strings.Contains(string(text), "runhcs") {
+	if linuxRuntime().Match(text) && !bytes.Contains(text, []byte("runhcs")) {
 		b.Node.OS = source.Linux
 	}
 	return end, b
+}
+
+// withVersion gives an excerpt that begins below the file's version the one that its tables call for.
+func withVersion(toml string) []byte {
+	switch {
+	case !strings.HasPrefix(toml, "["):
+	case strings.Contains(toml, "io.containerd.cri.v1."):
+		toml = "version = 3\n" + toml
+	case strings.Contains(toml, "io.containerd.grpc.v1.cri"):
+		toml = "version = 2\n" + toml
+	}
+	return []byte(toml)
 }

@@ -113,10 +113,10 @@ func (t Text) sectionEnd(i int) int {
 		next := t.skipBlank(i)
 		line := t.at(next)
 		switch {
-		case isDotted(line):
+		case isDotted(line), parseAddr(line).IsValid():
 		case line == "" || next > i:
 			return i
-		case !strings.Contains(line, ":") && Indent(t.Lines[i].Text) <= 8 && !parseAddr(line).IsValid():
+		case !strings.Contains(line, ":") && Indent(t.Lines[i].Text) <= 8:
 			return i
 		}
 		i = next + 1
@@ -126,7 +126,8 @@ func (t Text) sectionEnd(i int) int {
 func (t Text) readAdapter(info *host.Info, adapter host.Adapter, from, to int) {
 	var label string
 	var last netip.Addr
-	for i := from; i < to; i++ {
+	var lastPos source.Pos
+	for i := from; i < to; i = t.skipBlank(i + 1) {
 		value := t.at(i)
 		if next, rest, ok := dottedField(value); ok && !parseAddr(value).IsValid() {
 			label, value = next, rest
@@ -137,11 +138,12 @@ func (t Text) readAdapter(info *host.Info, adapter host.Adapter, from, to int) {
 		case err == nil && len(mac) == 6:
 			adapter.MAC = mac
 		case addr.Is4() && last.Is4() && maskLength(addr) > 0: // only an adapter's own address is followed by a mask
-			info.Addresses.Add(host.Address{Prefix: netip.PrefixFrom(last, maskLength(addr)), Adapter: adapter.Name, Pos: t.pos(i - 1)}, t.pos(0))
+			prefix := netip.PrefixFrom(last, maskLength(addr))
+			info.Addresses.Add(host.Address{Prefix: prefix, Adapter: adapter.Name, Pos: lastPos}, t.pos(0))
 		case addr.IsValid() && strings.Contains(label, "DNS"):
 			adapter.DNS = append(adapter.DNS, addr)
 		}
-		last = addr
+		last, lastPos = addr, t.pos(i)
 	}
 	info.Adapters.Add(adapter, t.pos(0))
 }

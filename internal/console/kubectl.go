@@ -59,7 +59,7 @@ func readKubectlTable(t Text) (int, *block.Block) {
 			break
 		}
 		meta := kube.Meta{Pos: t.pos(i)}
-		isShort := len(cells) < layout.columns()
+		isCut := layout.isCut(cells)
 		if allNamespaces {
 			meta.Namespace, cells = cells[0], cells[1:]
 		}
@@ -67,7 +67,7 @@ func readKubectlTable(t Text) (int, *block.Block) {
 		if !readRow(o, meta, cells[1:]) {
 			break
 		}
-		end, stopsInRow = next, isShort
+		end, stopsInRow = next, isCut
 	}
 	whole := t.endsCleanly(end) && !stopsInRow
 	o.Nodes.Complete = whole && o.Nodes.Known()

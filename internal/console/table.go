@@ -83,8 +83,11 @@ func stopsInRow(rows []record) bool {
 }
 
 func (tb table) continues(row, piece, next string) bool {
-	lastColumn := tb.spans[len(tb.spans)-1][0]
-	return !tb.fits(next) && (utf8.RuneCountInString(row) <= lastColumn || tb.fills(piece))
+	lacksColumn := utf8.RuneCountInString(row) <= tb.spans[len(tb.spans)-1][0]
+	if lacksColumn && tb.fills(piece) {
+		return true
+	}
+	return (lacksColumn || tb.fills(piece)) && !tb.fits(next) // a row's last cells may be empty
 }
 
 // fits reports whether a line's words stand under the columns, as those of prose do not.

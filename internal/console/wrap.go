@@ -98,16 +98,20 @@ func (t Text) kubectlLayout() (layout kubectlLayout, end int) {
 	return kubectlLayout{wrapping: w, heading: heading, headingWrapped: end > 1}, end
 }
 
-// columns counts the table's columns, of which two have names of two words.
-func (l kubectlLayout) columns() int {
-	return len(strings.Fields(l.heading)) - strings.Count(l.heading, "NOMINATED NODE") - strings.Count(l.heading, " GATES")
+// isCut reports whether a row's cells stop before the last column.
+func (l kubectlLayout) isCut(cells []string) bool {
+	if strings.Contains(l.heading, "CONTAINER-RUNTIME") { // the image's name takes any number of cells
+		return !slices.ContainsFunc(cells, isRuntime) && !slices.Contains(cells, "<unknown>")
+	}
+	secondWords := strings.Count(l.heading, "NOMINATED NODE") + strings.Count(l.heading, " GATES")
+	return len(cells) < len(strings.Fields(l.heading))-secondWords
 }
 
 func (l kubectlLayout) continues(row, piece, next string) bool {
 	if l.beginsRow(next) && !l.headingWrapped {
 		return false
 	}
-	lastColumn := strings.LastIndex(l.heading, "  ") + 2
+	lastColumn := strings.LastIndexByte(strings.TrimSuffix(l.heading, " GATES"), ' ') + 1
 	if l.headingWrapped && len(row) <= lastColumn {
 		return true
 	}

@@ -102,10 +102,13 @@ var disguises = map[string]func(string) string{
 
 func TestDisguisedPastesGiveTheSameCauses(t *testing.T) {
 	for _, c := range append(reportCases(t), shortPastes(t)...) {
-		text := string(source.Text([]byte(c.text)))
-		want := causes(paste(t, text))
-		for name, disguise := range disguises {
-			t.Run(c.name+"/"+name, func(t *testing.T) { assert.Equal(t, want, causes(paste(t, disguise(text)))) })
-		}
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			text := string(source.Text([]byte(c.text)))
+			want := causes(paste(t, text))
+			for name, disguise := range disguises {
+				assert.Equal(t, want, causes(paste(t, disguise(text))), name)
+			}
+		})
 	}
 }

@@ -144,14 +144,11 @@ func (s *scanner) leavesJSON(j *jsonText, line []byte) bool {
 		mayGoOn := len(trimmed) == 0 || trimmed[0] == '{' && jsonread.Opens(trimmed)
 		return !mayGoOn || j.depth < 0 || !j.isRunOfHNSObjects()
 	}
-	if isBoundary(line) {
+	// What follows a document that was cut must not be lost with it.
+	if isBoundary(line) || startsOtherOutput(line) {
 		return true
 	}
-	if j.inString || hasPrefix(trimmed, `"`) {
-		return false
-	}
-	// What follows a document that was cut must not be lost with it.
-	return startsOtherOutput(line) || s.isProse(string(trimmed))
+	return !j.inString && !hasPrefix(trimmed, `"`) && s.isProse(string(trimmed))
 }
 
 // endsJSON reports whether a line at the margin cannot be part of indented JSON.

@@ -28,6 +28,7 @@ var (
 		`note  `+ruleID,
 		`(?:unread|set aside|split off|cut short)  \S`,
 		`Evidence  \S`,
+		`(?:No fault found|Nothing could be|\d+ causes? found).* \d+ rules? ran\b`,
 		`.* \d+ rules? ran on \d+ of \d+ `,
 		`(?:a pod|\S+) -> \S+ (?:TCP|UDP|ICMP)$`,
 		`Nothing was sent: `,
@@ -83,7 +84,7 @@ func (s *scanner) beginsReport(text, trimmed []byte) bool {
 // mayStartReport spares most lines the expression.
 func mayStartReport(line []byte) bool {
 	starts := hasAnyPrefix(line, "error ", "warning ", "note ", "unread ", "set ", "split ", "cut ", "Evidence ", "No")
-	return starts || bytes.Contains(line, []byte(" ran on ")) || bytes.Contains(line, []byte(" -> "))
+	return starts || bytes.Contains(line, []byte(" ran")) || bytes.Contains(line, []byte(" -> "))
 }
 
 func (s *scanner) isUnderReportTitle(row []byte) bool {
@@ -106,7 +107,7 @@ func (s *scanner) noteReportLine(line []byte) {
 		r.flat = indentOf(unquote(s.lines.following())) <= r.margin
 	}
 	endsInWord := !bytes.HasSuffix(line, []byte(".")) && !bytes.HasSuffix(line, []byte(":"))
-	r.unended = endsInWord && (r.unended || bytes.Contains(line, []byte(" ran on ")))
+	r.unended = endsInWord && (r.unended || bytes.Contains(line, []byte(" ran")))
 }
 
 // continuesReport reports whether a line belongs to the open report, and closes that if it does not.

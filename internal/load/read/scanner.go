@@ -233,5 +233,6 @@ func (s *scanner) isPaste() bool {
 	severalBlocks := len(s.Items) > 1
 	partedByProse := len(s.Passages) > 0 && severalBlocks
 	framed := s.separators > 1 && (severalBlocks || s.thread.fences > 0)
-	return s.thread.changes > 0 || partedByProse || framed
+	mixesFiles := severalBlocks && slices.Contains(s.Kinds, block.Containerd)
+	return s.thread.changes > 0 || partedByProse || framed || mixesFiles
 }
