@@ -69,7 +69,8 @@ func readHNSDiag(t Text) (int, *block.Block) {
 func (table hnsdiagTable) read(t Text, heading int, s *hnsmodel.Snapshot) (end int) {
 	wrap := t.wrappingAt(heading)
 	continues := func(row, piece, next string) bool {
-		return wrap.fills(piece) && !(table.isRow(row) && table.isRow(next))
+		areTwoRows := table.isRow(row) && table.isRow(next)
+		return wrap.fills(piece) && !areTwoRows
 	}
 	end = heading + 1
 	for i := t.skipBlank(end); i < len(t.Lines); i = t.skipBlank(end) {

@@ -129,7 +129,7 @@ func TestAStandInIsUnknownExceptOnTheNode(t *testing.T) {
 			pasted := only(t, readLoose(text)).Node.NetConfs[0].Content
 			assert.Equal(t, "10.77.0.0/16", pasted.Network.String())
 			assert.True(t, pasted.Partial())
-			assert.NoError(t, pasted.Validate(source.Windows))
+			require.NoError(t, pasted.Validate(source.Windows))
 			assert.Error(t, only(t, readAt(inPlace, text)).Node.NetConfs[0].Content.Validate(source.Windows))
 		})
 	}
