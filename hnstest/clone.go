@@ -31,3 +31,9 @@ func cloneBalancer(lb *hnsmodel.LoadBalancer) *hnsmodel.LoadBalancer {
 	c.RawPolicies = slices.Clone(lb.RawPolicies)
 	return &c
 }
+
+func cloneNamespace(ns *hnsmodel.Namespace) *hnsmodel.Namespace {
+	c := *ns
+	c.Endpoints = slices.Clone(ns.Endpoints)
+	return &c
+}

@@ -21,7 +21,9 @@ import (
 )
 
 func overlay(name, subnet string) hnsmodel.Network {
-	return hnsmodel.Network{Name: name, Type: hnsmodel.Overlay, NonPersistent: true, Subnets: []hnsmodel.Subnet{{Prefix: prefix(subnet)}}}
+	return hnsmodel.Network{Name: name, Type: hnsmodel.Overlay, NonPersistent: true, Subnets: []hnsmodel.Subnet{
+		{Prefix: prefix(subnet), Gateway: cidr.Gateway(prefix(subnet))},
+	}}
 }
 
 func endpoint(network hnsmodel.ID, at netip.Addr) hnsmodel.Endpoint {
@@ -66,6 +68,36 @@ func TestSuite(t *testing.T) {
 	assert.Zero(t, counts(&h), "the suite cleans up, pass or fail")
 }
 
+func TestPickedAddressesAreFreeOnes(t *testing.T) {
+	var h hnstest.HNS
+	n, _, _ := furnish(t, &h, overlay("flannel.4096", "10.244.4.0/29"))
+	var picked []string
+	for range 4 {
+		e, err := h.CreateEndpoint(t.Context(), hnsmodel.Endpoint{Network: n.ID})
+		require.NoError(t, err)
+		picked = append(picked, e.Addrs[0].String())
+	}
+	assert.Equal(t, []string{"10.244.4.2/29", "10.244.4.3/29", "10.244.4.4/29", "10.244.4.6/29"}, picked)
+	require.ErrorIs(t, second(h.CreateEndpoint(t.Context(), hnsmodel.Endpoint{Network: n.ID})), hnsmodel.ErrInvalidIP)
+}
+
+func TestRebootEndsNamespaces(t *testing.T) {
+	var h hnstest.HNS
+	network, err := h.CreateNetwork(t.Context(), hnsmodel.Network{Name: "nat", Type: hnsmodel.NAT})
+	require.NoError(t, err)
+	e, err := h.CreateEndpoint(t.Context(), hnsmodel.Endpoint{Network: network.ID})
+	require.NoError(t, err)
+	namespace, err := h.CreateNamespace(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, h.AttachEndpoint(t.Context(), e.ID, hnstest.Attachment{Namespace: namespace.ID}))
+	require.Equal(t, []hnsmodel.ID{e.ID}, h.Snapshot().Namespaces.Items[0].Endpoints)
+
+	h.Reboot()
+	after := h.Snapshot()
+	assert.Empty(t, after.Namespaces.Items)
+	assert.Equal(t, hnsmodel.Detached, after.Endpoints.Items[0].State)
+}
+
 func TestRefusals(t *testing.T) {
 	ctx, h := t.Context(), hnstest.NewHNS(&hnsmodel.Snapshot{Version: source.At(hnsmodel.Version{Major: 9, Minor: 1}, source.Pos{})})
 	n, e, lb := furnish(t, h, overlay("flannel.4096", "10.244.4.0/24"))
@@ -73,6 +105,8 @@ func TestRefusals(t *testing.T) {
 	at := func(text string) error { return second(h.CreateEndpoint(ctx, endpoint(n.ID, addr(text)))) }
 	remote, hostBits, dsr := endpoint(n.ID, e.Addr()), endpoint(n.ID, addr("10.244.4.6")), balancer(addr("10.96.0.1"), e.ID)
 	remote.Remote, hostBits.Policies.NATExceptions, dsr.DSR = true, []netip.Prefix{prefix("10.244.4.1/24")}, true
+	noGateway := hnsmodel.Network{Name: "other", Type: hnsmodel.NAT, Subnets: []hnsmodel.Subnet{{Prefix: prefix("10.0.0.0/24")}}}
+	require.ErrorIs(t, second(h.CreateEndpoint(ctx, hnsmodel.Endpoint{Network: n.ID, Policies: hnsmodel.Policies{ACLs: 1}})), hnsmodel.ErrLossy)
 	for name, c := range map[string]struct {
 		err  error
 		code hnsmodel.Code
@@ -83,7 +117,11 @@ func TestRefusals(t *testing.T) {
 		"broadcast":                {at("10.244.4.255"), 0x803b002f},
 		"address taken":            {at("10.244.4.5"), 0x1392},
 		"remote at a taken one":    {second(h.CreateEndpoint(ctx, remote)), 0x1392},
-		"no address":               {second(h.CreateEndpoint(ctx, hnsmodel.Endpoint{Network: n.ID})), hnsmodel.ErrInvalidEndpoint},
+		"remote with no address":   {second(h.CreateEndpoint(ctx, hnsmodel.Endpoint{Network: n.ID, Remote: true})), hnsmodel.ErrInvalidEndpoint},
+		"namespace at creation":    {second(h.CreateEndpoint(ctx, hnsmodel.Endpoint{Network: n.ID, Namespace: "a"})), hnsmodel.ErrInvalidEndpoint},
+		"subnet with no gateway":   {second(h.CreateNetwork(ctx, noGateway)), hnsmodel.ErrInvalidNetwork},
+		"attaching to nothing":     {h.AttachEndpoint(ctx, e.ID, hnstest.Attachment{Namespace: "none"}), hnsmodel.ErrNotFound},
+		"detaching a loose one":    {h.DetachEndpoint(ctx, e.ID), 0x803b0034},
 		"host bits in exception":   {second(h.CreateEndpoint(ctx, hostBits)), 0x803b000d},
 		"endpoint with no network": {second(h.CreateEndpoint(ctx, endpoint("none", addr("10.244.4.6")))), 0x803b0001},
 		"name in use":              {second(h.CreateNetwork(ctx, overlay("FLANNEL.4096", "10.244.5.0/24"))), 0x803b0010},

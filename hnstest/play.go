@@ -30,7 +30,9 @@ type Flanneld struct {
 // network. As flanneld does, it keeps a network of the same name, type and subnet,
 // whatever its VSID, and replaces any other of that name. It fails where flanneld exits.
 func (h *HNS) StartFlanneld(ctx context.Context, f Flanneld) (*hnsmodel.Network, error) {
-	h.setHost(f.Address)
+	if f.Address.IsValid() {
+		h.SetHostAddress(f.Address)
+	}
 	s, lease := f.NetConf.Effective(source.Windows), f.Lease.Masked()
 	if err := f.NetConf.Validate(source.Windows); err != nil {
 		return nil, err
@@ -49,7 +51,7 @@ func (h *HNS) StartFlanneld(ctx context.Context, f Flanneld) (*hnsmodel.Network,
 	case err != nil:
 		return nil, err
 	case overlay:
-		return h.routePeers(network.ID, f.Nodes, lease)
+		return h.routePeers(ctx, network.ID, f.Nodes, lease)
 	}
 	bridge := hnsmodel.Endpoint{Name: s.Name + "_ep", Network: network.ID, Addrs: []netip.Prefix{cidr.Single(cidr.Nth(lease, 2))}, State: hnsmodel.Attached}
 	if _, err := h.CreateEndpoint(ctx, bridge); err != nil && !errors.Is(err, hnsmodel.ErrObjectExists) {
@@ -81,23 +83,26 @@ func peersOf(nodes []*kube.Node, own netip.Prefix, network hnsmodel.NetworkType)
 	return slices.DeleteFunc(peers, func(p state.Peer) bool { return p.Subnet == own || !p.AcceptedOnWindows(network) })
 }
 
-func (h *HNS) routePeers(id hnsmodel.ID, nodes []*kube.Node, own netip.Prefix) (*hnsmodel.Network, error) {
-	peers := peersOf(nodes, own, hnsmodel.Overlay)
-	defer h.lock()()
-	network := h.networks[id].object
-	if network == nil {
-		return nil, hnsmodel.ErrNetworkNotFound // deleted meanwhile
-	}
-	current := map[netip.Prefix]bool{}
-	for _, p := range peers {
-		current[p.Subnet] = true
-	}
-	network.PeerRoutes = slices.DeleteFunc(network.PeerRoutes, func(r hnsmodel.PeerRoute) bool { return current[r.Destination] })
-	for _, p := range peers {
-		network.PeerRoutes = append(network.PeerRoutes,
-			hnsmodel.PeerRoute{Destination: p.Subnet, ProviderAddress: p.PublicIP.Value, RouterMAC: slices.Clone(p.VtepMAC), VSID: p.VNI})
-	}
-	return cloneNetwork(network), nil
+func (h *HNS) routePeers(ctx context.Context, id hnsmodel.ID, nodes []*kube.Node, own netip.Prefix) (*hnsmodel.Network, error) {
+	var routed *hnsmodel.Network
+	err := h.ModifyNetwork(ctx, id, func(n *hnsmodel.Network) error {
+		at := map[netip.Prefix]int{}
+		for i, r := range n.PeerRoutes {
+			at[r.Destination] = i
+		}
+		for _, p := range peersOf(nodes, own, hnsmodel.Overlay) {
+			if _, isRouted := at[p.Subnet]; !isRouted {
+				at[p.Subnet] = len(n.PeerRoutes)
+				n.PeerRoutes = append(n.PeerRoutes, hnsmodel.PeerRoute{})
+			}
+			n.PeerRoutes[at[p.Subnet]] = hnsmodel.PeerRoute{
+				Destination: p.Subnet, ProviderAddress: p.PublicIP.Value, RouterMAC: slices.Clone(p.VtepMAC), VSID: p.VNI,
+			}
+		}
+		routed = n
+		return nil
+	})
+	return routed, err
 }
 
 // SyncProxy does to the fake what kube-proxy's start and first sync do: it

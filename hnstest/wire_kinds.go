@@ -1,0 +1,118 @@
+package hnstest
+
+import (
+	"github.com/hnskit/hnskit/hnsmodel"
+	"github.com/hnskit/hnskit/internal/jsondoc"
+	"github.com/hnskit/hnskit/source"
+)
+
+var networkKind = &kind[hnsmodel.Network]{
+	kind:     hnsmodel.Networks,
+	notFound: hnsmodel.ErrNetworkNotFound,
+	creating: CreateNetwork,
+	mark:     func() *jsondoc.Node { return jsondoc.Arr().As("Ipams") },
+	in:       func(s *hnsmodel.Snapshot) *source.List[*hnsmodel.Network] { return &s.Networks },
+	table:    func(h *HNS) table[hnsmodel.Network] { return h.networks },
+	id:       func(n *hnsmodel.Network) hnsmodel.ID { return n.ID },
+	tidy:     tidyNetwork,
+	write:    writeNetwork,
+	make:     (*HNS).createNetwork,
+	delete:   (*HNS).DeleteNetwork,
+}
+
+func tidyNetwork(n *hnsmodel.Network) {
+	n.Hidden, n.Pos = 0, source.Pos{}
+	for i := range n.Subnets {
+		n.Subnets[i].Pos = source.Pos{}
+	}
+	for i := range n.PeerRoutes {
+		n.PeerRoutes[i].Pos = source.Pos{}
+	}
+}
+
+func writeNetwork(k *kind[hnsmodel.Network], n *hnsmodel.Network, h *HNS, schema hnsmodel.Schema) (*jsondoc.Node, error) {
+	n = cloneNetwork(n)
+	n.RawPolicies = expressible(n.RawPolicies, schema)
+	for i, s := range n.Subnets {
+		n.Subnets[i].RawPolicies = expressible(s.RawPolicies, schema)
+	}
+	return k.document(n, h, schema)
+}
+
+// expressible returns those of the policies that the schema has a form for, in that form.
+func expressible(policies []hnsmodel.RawPolicy, schema hnsmodel.Schema) (kept []hnsmodel.RawPolicy) {
+	for _, p := range policies {
+		if translated, err := p.In(schema); err == nil {
+			kept = append(kept, translated)
+		}
+	}
+	return kept
+}
+
+var endpointKind = &kind[hnsmodel.Endpoint]{
+	kind:     hnsmodel.Endpoints,
+	notFound: hnsmodel.ErrEndpointNotFound,
+	creating: CreateEndpoint,
+	mark:     func() *jsondoc.Node { return jsondoc.Arr().As("IpConfigurations") },
+	in:       func(s *hnsmodel.Snapshot) *source.List[*hnsmodel.Endpoint] { return &s.Endpoints },
+	table:    func(h *HNS) table[hnsmodel.Endpoint] { return h.endpoints },
+	id:       func(e *hnsmodel.Endpoint) hnsmodel.ID { return e.ID },
+	tidy:     tidyEndpoint,
+	write:    writeEndpoint,
+	make:     (*HNS).createEndpoint,
+	delete:   (*HNS).DeleteEndpoint,
+}
+
+func tidyEndpoint(e *hnsmodel.Endpoint) {
+	e.Hidden, e.Pos = 0, source.Pos{}
+	for i := range e.Policies.Routes {
+		e.Policies.Routes[i].Pos = source.Pos{}
+	}
+}
+
+func writeEndpoint(k *kind[hnsmodel.Endpoint], e *hnsmodel.Endpoint, h *HNS, schema hnsmodel.Schema) (*jsondoc.Node, error) {
+	bare := *e
+	bare.Policies = hnsmodel.Policies{}
+	document, err := k.document(&bare, h, schema)
+	if err != nil {
+		return nil, err
+	}
+	document.Set("Policies", jsondoc.List(expressible(eachPolicy(e.Policies), schema), policyNode))
+	return document, nil
+}
+
+var balancerKind = &kind[hnsmodel.LoadBalancer]{
+	kind:     hnsmodel.LoadBalancers,
+	notFound: hnsmodel.ErrNotFound,
+	creating: CreateLoadBalancer,
+	mark:     func() *jsondoc.Node { return jsondoc.Arr().As("HostComputeEndpoints") },
+	in:       func(s *hnsmodel.Snapshot) *source.List[*hnsmodel.LoadBalancer] { return &s.LoadBalancers },
+	table:    func(h *HNS) table[hnsmodel.LoadBalancer] { return h.balancers },
+	id:       func(lb *hnsmodel.LoadBalancer) hnsmodel.ID { return lb.ID },
+	tidy:     func(lb *hnsmodel.LoadBalancer) { lb.Hidden, lb.Pos = 0, source.Pos{} },
+	write:    writeBalancer,
+	make:     (*HNS).createBalancer,
+	delete:   (*HNS).DeleteLoadBalancer,
+}
+
+func writeBalancer(k *kind[hnsmodel.LoadBalancer], lb *hnsmodel.LoadBalancer, h *HNS, schema hnsmodel.Schema) (*jsondoc.Node, error) {
+	shown := *lb
+	if schema == hnsmodel.V2 {
+		shown.RawPolicies = nil
+	}
+	return k.document(&shown, h, schema)
+}
+
+var namespaceKind = &kind[hnsmodel.Namespace]{
+	kind:     hnsmodel.Namespaces,
+	notFound: hnsmodel.ErrNotFound,
+	creating: CreateNamespace,
+	mark:     func() *jsondoc.Node { return jsondoc.Int(0).As("CompartmentId") },
+	in:       func(s *hnsmodel.Snapshot) *source.List[*hnsmodel.Namespace] { return &s.Namespaces },
+	table:    func(h *HNS) table[hnsmodel.Namespace] { return h.namespaces },
+	id:       func(ns *hnsmodel.Namespace) hnsmodel.ID { return ns.ID },
+	tidy:     func(ns *hnsmodel.Namespace) { ns.Pos = source.Pos{} },
+	write:    (*kind[hnsmodel.Namespace]).document,
+	make:     (*HNS).createNamespace,
+	delete:   (*HNS).DeleteNamespace,
+}
