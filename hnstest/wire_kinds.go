@@ -1,6 +1,8 @@
 package hnstest
 
 import (
+	"slices"
+
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/internal/jsondoc"
 	"github.com/hnskit/hnskit/source"
@@ -14,10 +16,15 @@ var networkKind = &kind[hnsmodel.Network]{
 	in:       func(s *hnsmodel.Snapshot) *source.List[*hnsmodel.Network] { return &s.Networks },
 	table:    func(h *HNS) table[hnsmodel.Network] { return h.networks },
 	id:       func(n *hnsmodel.Network) hnsmodel.ID { return n.ID },
+	hasRaw:   networkHasRaw,
 	tidy:     tidyNetwork,
 	write:    writeNetwork,
 	make:     (*HNS).createNetwork,
 	delete:   (*HNS).DeleteNetwork,
+}
+
+func networkHasRaw(n *hnsmodel.Network) bool {
+	return len(n.RawPolicies) > 0 || slices.ContainsFunc(n.Subnets, func(s hnsmodel.Subnet) bool { return len(s.RawPolicies) > 0 })
 }
 
 func tidyNetwork(n *hnsmodel.Network) {
@@ -57,6 +64,7 @@ var endpointKind = &kind[hnsmodel.Endpoint]{
 	in:       func(s *hnsmodel.Snapshot) *source.List[*hnsmodel.Endpoint] { return &s.Endpoints },
 	table:    func(h *HNS) table[hnsmodel.Endpoint] { return h.endpoints },
 	id:       func(e *hnsmodel.Endpoint) hnsmodel.ID { return e.ID },
+	hasRaw:   func(e *hnsmodel.Endpoint) bool { return len(e.Policies.Raw)+e.Policies.ACLs > 0 },
 	tidy:     tidyEndpoint,
 	write:    writeEndpoint,
 	make:     (*HNS).createEndpoint,
@@ -89,6 +97,7 @@ var balancerKind = &kind[hnsmodel.LoadBalancer]{
 	in:       func(s *hnsmodel.Snapshot) *source.List[*hnsmodel.LoadBalancer] { return &s.LoadBalancers },
 	table:    func(h *HNS) table[hnsmodel.LoadBalancer] { return h.balancers },
 	id:       func(lb *hnsmodel.LoadBalancer) hnsmodel.ID { return lb.ID },
+	hasRaw:   func(lb *hnsmodel.LoadBalancer) bool { return len(lb.RawPolicies) > 0 },
 	tidy:     func(lb *hnsmodel.LoadBalancer) { lb.Hidden, lb.Pos = 0, source.Pos{} },
 	write:    writeBalancer,
 	make:     (*HNS).createBalancer,
@@ -111,6 +120,7 @@ var namespaceKind = &kind[hnsmodel.Namespace]{
 	in:       func(s *hnsmodel.Snapshot) *source.List[*hnsmodel.Namespace] { return &s.Namespaces },
 	table:    func(h *HNS) table[hnsmodel.Namespace] { return h.namespaces },
 	id:       func(ns *hnsmodel.Namespace) hnsmodel.ID { return ns.ID },
+	hasRaw:   func(*hnsmodel.Namespace) bool { return false },
 	tidy:     func(ns *hnsmodel.Namespace) { ns.Pos = source.Pos{} },
 	write:    (*kind[hnsmodel.Namespace]).document,
 	make:     (*HNS).createNamespace,

@@ -42,6 +42,8 @@ type kind[T any] struct {
 	in    func(*hnsmodel.Snapshot) *source.List[*T]
 	table func(*HNS) table[T]
 	id    func(*T) hnsmodel.ID
+	// hasRaw reports whether the object has policies outside the model, which alone can be lossy.
+	hasRaw func(*T) bool
 	// tidy clears what the reader says about a dump and that a request has no use for: positions and hidden parts.
 	tidy func(*T)
 	// write returns an object's document, without the policies that the schema has no form for.
@@ -182,6 +184,9 @@ func (k *kind[T]) remove(ctx context.Context, h *HNS, id hnsmodel.ID) error {
 func (k *kind[T]) checkSendable(object *T, hidden hnsmodel.Hidden) error {
 	if hidden.Has(hnsmodel.HiddenPolicies) {
 		return fmt.Errorf("%w: the object's dump did not show all of its policies", hnsmodel.ErrLossy)
+	}
+	if !k.hasRaw(object) {
+		return nil
 	}
 	return k.writeTo(io.Discard, object, hnsmodel.Version{}, hnsmodel.V2)
 }
