@@ -2,7 +2,9 @@ package load_test
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -10,6 +12,16 @@ import (
 
 	"github.com/hnskit/hnskit"
 )
+
+// TestMain lets the heap grow, because these tests load small inputs by the thousand and would
+// otherwise spend much of their time collecting garbage. Benchmarks keep the usual setting.
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if flag.Lookup("test.bench").Value.String() == "" {
+		debug.SetGCPercent(800)
+	}
+	m.Run()
+}
 
 func BenchmarkLoadText(b *testing.B) {
 	const header = "I0309 08:00:00.000100    3312 proxier.go:1290] "

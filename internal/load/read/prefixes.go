@@ -40,18 +40,11 @@ var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 func unquote(line []byte) []byte {
 	for {
 		rest, ok := bytes.CutPrefix(bytes.TrimLeft(line, " "), []byte(">"))
-		if !ok || isCommand(rest) {
+		if !ok {
 			return line
 		}
 		line = bytes.TrimPrefix(rest, []byte(" "))
 	}
-}
-
-// isCommand tells a bare ">" prompt from a quotation.
-func isCommand(text []byte) bool {
-	text = bytes.TrimLeft(text, " ")
-	isError := bytes.Contains(text, []byte(" : "))
-	return hasPrefix(text, "kubectl ") || hasPrefix(text, "Get-") && !isError
 }
 
 const (

@@ -36,7 +36,7 @@ var promptForm = sync.OnceValue(func() *regexp.Regexp {
 		`\[?[\w.-]+@(?P<host>[\w.-]+)[: ][^$#]{0,200}[$#](?: |$)`,
 		`\$ `,
 		// These signs are prompts only before a command that is known.
-		`[>#%❯] ?(?P<known>kubectl |kubeadm init |sudo |cat /|Get-|hnsdiag )`,
+		`[#%❯] ?(?P<known>kubectl |kubeadm init |sudo |cat /|Get-|hnsdiag )`,
 	}
 	return regexp.MustCompile(`^(?:` + strings.Join(forms, "|") + `)(?P<rest>.*)$`)
 })
@@ -71,7 +71,6 @@ func readPrompt(line []byte) (prompt, bool) {
 	part := func(name string) string { return string(match[promptForm().SubexpIndex(name)]) }
 	p := newPrompt(part("known") + part("rest"))
 	p.session = strings.ToLower(part("session"))
-	p.bare = part("known") != "" && line[0] == '>' // it may be a quotation
 	switch powerShell := part("windows"); {
 	case strings.Contains(p.command, "kubectl"): // its output is not of the machine that it runs on
 	case powerShell != "":
