@@ -14,7 +14,9 @@ import (
 	"github.com/hnskit/hnskit/host"
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/internal/console"
+	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/source"
+	"github.com/hnskit/hnskit/state"
 )
 
 func split(text string) (lines []block.Line) {
@@ -49,6 +51,21 @@ func TestValuesCiteTheirLines(t *testing.T) {
 	blocks := readAll("", split(forms["endpoint list"].text))
 	require.Len(t, blocks, 1)
 	assert.Equal(t, 9, blocks[0].Node.HNS.Endpoints.Items[1].Pos.Line)
+}
+
+func TestRolesAndOwners(t *testing.T) {
+	cluster := func(text string) *state.Cluster { return readAll("", split(text))[0].Cluster }
+	nodes := cluster(`NAME    STATUS   ROLES                  AGE   VERSION
+cp-1    Ready    control-plane,master   9d    v1.31.2
+win-1   Ready    worker                 9d    v1.31.2
+`).Nodes.Items
+	assert.True(t, nodes[0].ControlPlane)
+	assert.False(t, nodes[1].ControlPlane)
+	assert.True(t, cluster("Name:   cp-1\nRoles:  control-plane\n").Nodes.Items[0].ControlPlane)
+
+	const pod = "Name:   web\nNode:   win-1/192.0.2.11\n"
+	assert.Equal(t, kube.OwnerReplicaSet, cluster(pod + "Controlled By:  ReplicaSet/web-5d\n").Pods.Items[0].Owner)
+	assert.Equal(t, kube.OwnerUnknown, cluster(pod).Pods.Items[0].Owner)
 }
 
 func TestHostFilesReadBack(t *testing.T) {

@@ -96,11 +96,18 @@ func readNodeRows(t Text) (int, *block.Block) {
 	}
 }
 
+// isControlPlane reads a Node's roles as kubectl prints them.
+func isControlPlane(roles string) bool {
+	return slices.ContainsFunc(strings.Split(roles, ","), func(role string) bool {
+		return role == "control-plane" || role == "master" || role == "controlplane" || role == "etcd"
+	})
+}
+
 func nodeRow(o *kube.Objects, meta kube.Meta, cells []string) bool {
 	if len(cells) < 4 || kube.ParseVersion(cells[3]) == 0 {
 		return false
 	}
-	n := &kube.Node{Meta: meta, Kubelet: kube.ParseVersion(cells[3]), Partial: true}
+	n := &kube.Node{Meta: meta, Kubelet: kube.ParseVersion(cells[3]), ControlPlane: isControlPlane(cells[1]), Partial: true}
 	wide := cells[4:]
 	if len(wide) > 1 && parseAddr(wide[0]).IsValid() {
 		n.InternalIPs, n.AddressPos = []netip.Addr{parseAddr(wide[0])}, meta.Pos

@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/hnskit/hnskit/cidr"
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
@@ -30,10 +29,6 @@ type identity struct {
 	saved netip.Addr
 	// podRange is a range that its cluster's pod addresses were seen to lie in.
 	podRange netip.Prefix
-	// configured is the Network of a net-conf.json.
-	configured netip.Prefix
-	// started says that flanneld accepted the subnet.
-	started  bool
 	networks map[hnsmodel.ID]bool
 	// The content of the files of which a machine has one.
 	subnetEnv, sourceVIP, netConf string
@@ -50,7 +45,6 @@ func (a *assembler) identify(it *item) identity {
 		address:  n.Address.Value,
 		subnet:   n.SubnetInUse().Value,
 		saved:    n.VIP.Value,
-		started:  n.Flanneld.Ready.IsValid(),
 		networks: networksOf(&n.HNS),
 	}
 	if it.OnLinux && it.pasted {
@@ -65,11 +59,8 @@ func (a *assembler) identify(it *item) identity {
 	if vip := n.SourceVIP.Content; vip != nil {
 		id.sourceVIP = vip.Address.String()
 	}
-	if conf := n.NetConf; conf.Content != nil {
-		id.configured = conf.Content.Network
-		if conf.Pasted {
-			id.netConf = fmt.Sprint(conf.Content.Network)
-		}
+	if conf := n.NetConf; conf.Pasted {
+		id.netConf = fmt.Sprint(conf.Content.Network)
 	}
 	return id
 }
@@ -95,13 +86,11 @@ func (id *identity) absorb(other *identity) {
 	id.name = cmp.Or(id.name, other.name)
 	id.hostname = cmp.Or(id.hostname, other.hostname)
 	id.os = cmp.Or(id.os, other.os)
-	id.started = id.started || other.started
 	update(&id.session, other.session)
 	update(&id.address, other.address)
 	update(&id.subnet, other.subnet)
 	update(&id.saved, other.saved)
 	update(&id.podRange, other.podRange)
-	update(&id.configured, other.configured)
 	update(&id.subnetEnv, other.subnetEnv)
 	update(&id.sourceVIP, other.sourceVIP)
 	update(&id.netConf, other.netConf)
@@ -160,17 +149,12 @@ func (id *identity) looksLikeOtherMachine(other *identity) bool {
 	switch {
 	case id.isOtherMachine(other), differ(id.anyName(), other.anyName()), differ(id.address, other.address):
 		return true
-	case id.hasOtherNetworks(other), id.wouldRefuse(other), other.wouldRefuse(id):
+	case id.hasOtherNetworks(other):
 		return true
 	case same(id.address, other.address), same(id.anyName(), other.anyName()):
 		return false
 	}
 	return differ(id.subnet, other.subnet)
-}
-
-// wouldRefuse reports whether other's flanneld started on a subnet that this net-conf.json does not allow.
-func (id *identity) wouldRefuse(other *identity) bool {
-	return other.started && other.subnet.IsValid() && id.configured.IsValid() && !cidr.Contains(id.configured, other.subnet)
 }
 
 // hasOtherFiles reports whether the two show different versions of a file of which a machine has one.
