@@ -116,6 +116,9 @@ var (
 // of it that configures CRI, and nothing else. It may still be invalid TOML.
 func IsRuntimeConfig(text []byte) bool {
 	text = source.Text(text[:min(len(text), jsondoc.MaxSize)])
+	if first := bytes.TrimSpace(text); bytes.HasPrefix(first, []byte("{")) {
+		return false // JSON, whose lines look like parts of an array
+	}
 	topLevel, inString, recognised := true, false, false
 	for line := range bytes.Lines(text) {
 		line = bytes.TrimSpace(line)

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -77,17 +76,26 @@ func (g *kindGuess) result() string {
 // headSize is how much of a document Recognises looks at.
 const headSize = 4 << 10
 
-// keyPattern matches a key of JSON or of YAML.
-var keyPattern = regexp.MustCompile(`(?m)"(\w+)"\s*:|^[ -]*(\w+):(?:\s|$)`)
+// keysOf returns the keys of JSON or YAML text, in lower case.
+func keysOf(text []byte) (keys []string) {
+	for line := range strings.Lines(strings.ToLower(string(text))) {
+		if key, value, found := strings.Cut(strings.TrimLeft(line, " -"), ":"); found && (value == "" || value[0] <= ' ') {
+			keys = append(keys, key) // YAML's
+		}
+		for before := range strings.SplitSeq(line[:max(strings.LastIndexByte(line, ':'), 0)], ":") {
+			if key, isQuoted := strings.CutSuffix(strings.TrimSpace(before), `"`); isQuoted {
+				keys = append(keys, key[strings.LastIndexByte(key, '"')+1:])
+			}
+		}
+	}
+	return keys
+}
 
 // Recognises reports whether a JSON or YAML document is one for [Read], with or
 // without kinds. It looks at the keys in the first 4 KiB of head, which is UTF-8
 // and may be cut anywhere.
 func Recognises(head []byte) bool {
-	var keys []string
-	for _, match := range keyPattern.FindAllSubmatch(head[:min(len(head), headSize)], -1) {
-		keys = append(keys, strings.ToLower(string(match[1])+string(match[2])))
-	}
+	keys := keysOf(head[:min(len(head), headSize)])
 	hasAny := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(keys, name) })
 	}

@@ -130,7 +130,7 @@ func (a *assembler) factItem(fact walk.DiskFact) *item {
 	case walk.WholeDisk:
 		n.Complete = !a.hasUnreadableFile(diskOf(f))
 	}
-	return &item{Block: block.Block{Pos: fact.Pos, Node: n}, file: f, standing: live}
+	return &item{Block: block.Block{Pos: fact.Pos, Node: n}, file: f, hasUsualName: f.Listed, standing: live}
 }
 
 func (a *assembler) hasUnreadableFile(disk string) bool {

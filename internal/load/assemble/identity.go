@@ -114,10 +114,10 @@ func same[T comparable](a, b T) bool {
 
 // shortName drops the domain. A name that is an address has none.
 func shortName(name string) string {
-	if _, err := netip.ParseAddr(name); err == nil {
+	short, _, hasDot := strings.Cut(name, ".")
+	if hasDot && strings.Trim(name, "0123456789.") == "" {
 		return name
 	}
-	short, _, _ := strings.Cut(name, ".")
 	return short
 }
 

@@ -22,8 +22,9 @@ type item struct {
 	// digest tells copies of the file, or of the directory that the item stands for, apart.
 	digest uint32
 	// pasted says that the file mixes its blocks with prose or with several commands.
-	pasted   bool
-	standing standing
+	pasted       bool
+	hasUsualName bool
+	standing     standing
 	// machine is nil for an item about the cluster.
 	machine *machine
 }
@@ -44,6 +45,7 @@ const (
 
 func newItem(file *walk.File, document *read.Document, b block.Block, setting read.Setting) *item {
 	it := &item{Block: b, Setting: setting, file: file, digest: file.Digest, pasted: document.Pasted, standing: live}
+	it.hasUsualName = isUsuallyNamed(file)
 	switch {
 	case it.isNoted(document):
 		it.standing = noted
@@ -125,10 +127,10 @@ var usualNames = []string{
 	"networks", "endpoints", "loadbalancers", "policylists", "namespaces", "ip", "routes",
 }
 
-// hasUsualName reports whether the item's file is called what a collector would call it.
-func (it *item) hasUsualName() bool {
-	name := strings.ToLower(path.Base(it.file.Path))
-	if it.file.Listed || walk.RoleOf(name) != walk.Anything {
+// isUsuallyNamed reports whether the file is called what a collector would call it.
+func isUsuallyNamed(f *walk.File) bool {
+	name := strings.ToLower(path.Base(f.Path))
+	if f.Listed || walk.RoleOf(name) != walk.Anything {
 		return true
 	}
 	return slices.Contains(usualNames, strings.TrimSuffix(name, path.Ext(name)))
@@ -144,7 +146,7 @@ func byWeight(a, b *item) int {
 		compareBools(a.file.Role == walk.Processes, b.file.Role == walk.Processes),
 		compareBools(a.file.Naming != walk.RotatedLog, b.file.Naming != walk.RotatedLog),
 		a.file.Captured.Compare(b.file.Captured),
-		compareBools(a.hasUsualName(), b.hasUsualName()),
+		compareBools(a.hasUsualName, b.hasUsualName),
 		len(b.file.Folders)-len(a.file.Folders),
 		strings.Compare(b.file.Name, a.file.Name),
 	)

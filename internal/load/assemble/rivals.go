@@ -165,9 +165,9 @@ func (r *rivals) separate(a, b *item, about string) {
 		r.mark(a, pathA, b, about).alone = true
 	case depthA < depthB:
 		r.mark(b, pathB, a, about).alone = true
-	case depthA == inFolder && a.hasUsualName() && !b.hasUsualName():
+	case depthA == inFolder && a.hasUsualName && !b.hasUsualName:
 		r.mark(b, pathB, a, about).alone = true
-	case depthA == inFolder && b.hasUsualName() && !a.hasUsualName():
+	case depthA == inFolder && b.hasUsualName && !a.hasUsualName:
 		r.mark(a, pathA, b, about).alone = true
 	default:
 		r.mark(a, pathA, b, about)
