@@ -28,6 +28,7 @@ import (
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/hnstest"
 	"github.com/hnskit/hnskit/installer"
+	"github.com/hnskit/hnskit/internal/controlplane"
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/kubeproxy"
 	"github.com/hnskit/hnskit/rules"
@@ -44,7 +45,10 @@ const (
 
 // site is a real control plane, and a Windows node whose HNS, host-local and kubelet are fakes.
 type site struct {
-	*controlPlane
+	*controlplane.ControlPlane
+	t *testing.T
+	// kubeconfig has the contexts admin, collector and nobody; nobody is the current one.
+	kubeconfig  string
 	kubeletPort int
 	hns         hnstest.HNS
 	disk        fstest.MapFS
@@ -54,9 +58,19 @@ type site struct {
 
 var windowsAddress = netip.MustParseAddr("192.168.0.13")
 
+func startSite(t *testing.T, kubeletPort int) *site {
+	t.Helper()
+	cp := controlplane.Start(t, serviceRange,
+		controlplane.User{Name: "collector", Group: "hnskit-collectors"},
+		controlplane.User{Name: "nobody", Group: "none"},
+	)
+	cp.AssignPodCIDRs(podRange)
+	return &site{ControlPlane: cp, t: t, kubeconfig: cp.Kubeconfig("nobody"), kubeletPort: kubeletPort}
+}
+
 // join registers a Node as its kubelet and flanneld would, and returns the podCIDR that it is given.
 func (s *site) join(name string, os source.OS, addr netip.Addr) netip.Prefix {
-	s.kubectl(fmt.Sprintf(`
+	s.Kubectl(fmt.Sprintf(`
 apiVersion: v1
 kind: Node
 metadata:
@@ -72,13 +86,13 @@ status:
   daemonEndpoints: {kubeletEndpoint: {Port: %[5]d}}
   nodeInfo: {operatingSystem: %[2]s, kubeletVersion: v1.34.3, containerRuntimeVersion: "containerd://1.7.22"}
 `, name, os, addr, secret, s.kubeletPort), "create", "-f", "-")
-	s.kubectl("", "wait", "node/"+name, "--for=jsonpath={.spec.podCIDR}", "--timeout=3m")
+	s.Kubectl("", "wait", "node/"+name, "--for=jsonpath={.spec.podCIDR}", "--timeout=3m")
 	s.announce(name, append(net.HardwareAddr{0x6a, 0}, addr.AsSlice()...))
-	return netip.MustParsePrefix(s.kubectl("", "get", "node/"+name, "-o", "jsonpath={.spec.podCIDR}"))
+	return netip.MustParsePrefix(s.Kubectl("", "get", "node/"+name, "-o", "jsonpath={.spec.podCIDR}"))
 }
 
 func (s *site) announce(node string, vtep net.HardwareAddr) {
-	s.kubectl("", "annotate", "--overwrite", "node/"+node, fmt.Sprintf(`flannel.alpha.coreos.com/backend-data={"VNI":4096,"VtepMAC":"%v"}`, vtep))
+	s.Kubectl("", "annotate", "--overwrite", "node/"+node, fmt.Sprintf(`flannel.alpha.coreos.com/backend-data={"VNI":4096,"VtepMAC":"%v"}`, vtep))
 }
 
 func (s *site) put(p installer.Path, data []byte) { s.disk[string(p)] = &fstest.MapFile{Data: data} }
@@ -106,7 +120,7 @@ func (s *site) install(lease netip.Prefix) {
 
 // boot plays flanneld and kube-proxy on the cluster's objects, and returns kube-proxy's error.
 func (s *site) boot(lease netip.Prefix) error {
-	objects, err := kube.Read("kubectl", strings.NewReader(s.kubectl("", "get", "nodes,services,endpointslices", "-A", "-o", "json")))
+	objects, err := kube.Read("kubectl", strings.NewReader(s.Kubectl("", "get", "nodes,services,endpointslices", "-A", "-o", "json")))
 	require.NoError(s.t, err)
 	network, err := s.hns.StartFlanneld(s.t.Context(), hnstest.Flanneld{NetConf: s.files.NetConf, Lease: lease, Address: windowsAddress, Nodes: objects.Nodes.Items})
 	require.NoError(s.t, err)
@@ -143,6 +157,15 @@ func (s *site) collect() string {
 		return err
 	}))
 	return dir
+}
+
+func output(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	require.NoError(t, err, "%v\n%s%s", cmd, out, &stderr)
+	return string(out)
 }
 
 // verdict is what "hnskit check -o json" says.
@@ -183,7 +206,7 @@ func TestCollectFromARealControlPlane(t *testing.T) {
 		fmt.Fprintf(w, "serving %s with password=%s\n", r.URL.Path, secret)
 	}))
 	defer kubelet.Close()
-	s := &site{controlPlane: startControlPlane(t, podRange, serviceRange), kubeletPort: kubelet.Listener.Addr().(*net.TCPAddr).Port}
+	s := startSite(t, kubelet.Listener.Addr().(*net.TCPAddr).Port)
 
 	linux := s.join("linux-1", source.Linux, netip.MustParseAddr("192.168.0.10"))
 	s.join("linux-2", source.Linux, netip.MustParseAddr("192.168.0.11"))
@@ -191,10 +214,10 @@ func TestCollectFromARealControlPlane(t *testing.T) {
 	objects, err := os.ReadFile("testdata/cluster.yaml")
 	require.NoError(t, err)
 	dns := cidr.Nth(linux, 3).String()
-	s.kubectl(strings.NewReplacer("$SECRET", secret, "$DNS_POD", dns).Replace(string(objects)), "apply", "-f", "-")
-	s.kubectl("", "patch", "pod/coredns", "-n", "kube-system", "--subresource=status", "--type=merge", "-p", `{"status": {"phase": "Running", "podIP": "`+dns+`"}}`)
-	s.kubectl("", "apply", "-f", "../../deploy/rbac.yaml")
-	s.await("--context=collector", "auth", "can-i", "get", "pods", "-n", "kube-flannel")
+	s.Kubectl(strings.NewReplacer("$SECRET", secret, "$DNS_POD", dns).Replace(string(objects)), "apply", "-f", "-")
+	s.Kubectl("", "patch", "pod/coredns", "-n", "kube-system", "--subresource=status", "--type=merge", "-p", `{"status": {"phase": "Running", "podIP": "`+dns+`"}}`)
+	s.Kubectl("", "apply", "-f", "../../deploy/rbac.yaml")
+	s.Await("--context=collector", "auth", "can-i", "get", "pods", "-n", "kube-flannel")
 	s.install(first)
 	require.NoError(t, s.boot(first))
 
@@ -213,7 +236,7 @@ func TestCollectFromARealControlPlane(t *testing.T) {
 		assert.Contains(t, string(data), want, name)
 	}
 
-	s.kubectl("", "delete", "node/win-1")
+	s.Kubectl("", "delete", "node/win-1")
 	second := s.join("win-1", source.Windows, windowsAddress)
 	require.NotEqual(t, first, second, "the allocator does not reuse a podCIDR at once")
 	require.ErrorIs(t, s.boot(second), hnsmodel.ErrInvalidIP)
@@ -244,7 +267,7 @@ func TestCollectFromARealControlPlane(t *testing.T) {
 	})
 	t.Run("the roles allow no more", func(t *testing.T) {
 		for _, action := range []string{"list secrets -A", "get secrets -n kube-system", "get configmaps/coredns -n kube-system", "get pods --subresource=log -n default", "watch pods -A", "patch nodes -A"} {
-			answer, _ := s.command("", append([]string{"--context=collector", "auth", "can-i"}, strings.Fields(action)...)...).Output()
+			answer, _ := s.Command(append([]string{"--context=collector", "auth", "can-i"}, strings.Fields(action)...)...).Output()
 			assert.Equal(t, "no\n", string(answer), action)
 		}
 	})
