@@ -3,6 +3,7 @@ package kubeproxy
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/source"
@@ -12,7 +13,12 @@ import (
 type Backend struct {
 	*kube.Endpoint
 	Slice *kube.EndpointSlice
+	// Port is the one that its slice gives.
+	Port uint16
+	// Local says that the slice names this node.
 	Local bool
+	// unnamedLocal says that the slice names no node, and the address is in the pod network's own subnet.
+	unnamedLocal bool
 }
 
 // Pos returns where the backend stands.
@@ -21,6 +27,9 @@ func (b Backend) Pos() source.Pos { return source.Pos{File: b.Slice.Pos.File, Li
 func isLocal(b Backend) bool   { return b.Local }
 func isReady(b Backend) bool   { return b.Ready }
 func isServing(b Backend) bool { return b.Serving }
+
+// hasLocalEndpoint is what counts when a load balancer keeps to this node: there kube-proxy asks HNS, not the slice.
+func hasLocalEndpoint(b Backend) bool { return b.Local || b.unnamedLocal }
 
 func isReadyAndServing(b Backend) bool { return b.Ready && b.Serving }
 
@@ -43,6 +52,17 @@ func find(backends []Backend, addr netip.Addr) (Backend, bool) {
 		return Backend{}, false
 	}
 	return backends[i], true
+}
+
+// lastPort returns the port of the backend that sorts last as text. HNS takes one
+// port for all backends, and kube-proxy lets each in turn replace it.
+func lastPort(backends []Backend) uint16 {
+	first := backends[0].Port
+	if !slices.ContainsFunc(backends, func(b Backend) bool { return b.Port != first }) {
+		return first
+	}
+	text := func(b Backend) string { return netip.AddrPortFrom(b.Addr, b.Port).String() }
+	return slices.MaxFunc(backends, func(a, b Backend) int { return strings.Compare(text(a), text(b)) }).Port
 }
 
 // behaviour is one of the ways in which releases of kube-proxy choose backends.
@@ -137,7 +157,7 @@ func (c choice) at(f frontend) (backends []Backend, absent string) {
 	const noneReady = "the Service has no ready backend"
 	backends = c.used
 	if c.policies.keepsLocal(f.kind) {
-		backends = filter(backends, isLocal)
+		backends = filter(backends, hasLocalEndpoint)
 	}
 	bothLocal := c.policies.internal && c.policies.external
 	switch {

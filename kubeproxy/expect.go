@@ -140,8 +140,14 @@ func (p *Program) addPort(s *kube.Service, clusterIP netip.Addr, port kube.Servi
 	for _, b := range p.behaviours {
 		choices = append(choices, b.choose(s, policies, shared.Candidates))
 	}
-	p.used = append(p.used, choices[0].used)
-	shared.SourceVIP = p.sourceVIP(choices[0].used)
+	used := choices[0].used
+	p.used = append(p.used, used)
+	shared.SourceVIP = p.sourceVIP(used)
+	if len(used) > 0 {
+		shared.InternalPort = lastPort(used)
+	}
+	// A cloud's network spans many nodes, so its subnet does not prove that a pod is here.
+	guessesLocal := slices.ContainsFunc(used, func(b Backend) bool { return b.unnamedLocal })
 
 	hasIngress := len(s.IngressIPs)+len(s.ProxiedIPs) > 0
 	for _, f := range frontendsOf(s, clusterIP, port) {
@@ -150,7 +156,7 @@ func (p *Program) addPort(s *kube.Service, clusterIP netip.Addr, port kube.Servi
 		lb.DSR, lb.Flags = p.flags(f.kind, policies)
 		lb.setBackends(f, choices)
 		dependsOnNode := policies.keepsLocal(f.kind) || policies.external && hasIngress
-		if dependsOnNode && p.in.Node == "" {
+		if dependsOnNode && (p.in.Node == "" || guessesLocal) {
 			lb.Uncertain = true
 		}
 		p.LoadBalancers = append(p.LoadBalancers, &lb)
@@ -171,7 +177,7 @@ func (p *Program) flags(kind Kind, policies localPolicies) (dsr bool, flags hnsm
 
 // gather returns what all front ends of a service port share.
 func (p *Program) gather(s *kube.Service, clusterIP netip.Addr, port kube.ServicePort, from []*kube.EndpointSlice) LoadBalancer {
-	lb := LoadBalancer{Service: s, Changed: s.Changed, InternalPort: cmp.Or(port.TargetPort, port.Port)}
+	lb := LoadBalancer{Service: s, IPv6: clusterIP.Is6(), Changed: s.Changed, InternalPort: cmp.Or(port.TargetPort, port.Port)}
 	lb.Uncertain = s.Partial || len(from) == 0
 	isPort := func(sp kube.ServicePort) bool { return sp.Name == port.Name && sp.Protocol == port.Protocol }
 	for _, slice := range from {
@@ -188,13 +194,23 @@ func (p *Program) gather(s *kube.Service, clusterIP netip.Addr, port kube.Servic
 		for j := range slice.Endpoints {
 			e := &slice.Endpoints[j]
 			if e.Addr.Is4() == clusterIP.Is4() {
-				local := e.Node != "" && e.Node == p.in.Node
-				lb.Candidates = append(lb.Candidates, Backend{Endpoint: e, Slice: slice, Local: local})
+				lb.Candidates = append(lb.Candidates, p.backend(e, slice, slice.Ports[i].Port))
 			}
 		}
 	}
 	lb.dropDuplicates()
 	return lb
+}
+
+func (p *Program) backend(e *kube.Endpoint, slice *kube.EndpointSlice, port uint16) Backend {
+	b := Backend{Endpoint: e, Slice: slice, Port: port}
+	if e.Node != "" {
+		b.Local = e.Node == p.in.Node
+		return b
+	}
+	holds := func(s hnsmodel.Subnet) bool { return s.Prefix.Contains(e.Addr) }
+	b.unnamedLocal = slices.ContainsFunc(p.in.Network.Subnets, holds)
+	return b
 }
 
 // dropDuplicates orders the candidates. An address stands twice when its endpoint
@@ -257,11 +273,20 @@ func (p *Program) Endpoints() iter.Seq[hnsmodel.Endpoint] {
 		}
 		for _, backends := range p.used {
 			for _, b := range backends {
-				if !b.Local {
-					raw := b.Addr.As16()
-					add(b.Addr, true, append(net.HardwareAddr{0x02, 0x11}, raw[12:]...))
+				if !hasLocalEndpoint(b) {
+					add(b.Addr, true, backendMAC(b.Addr))
 				}
 			}
 		}
 	}
+}
+
+// backendMAC ends in the address's last four bytes, which for IPv6 are reversed.
+func backendMAC(addr netip.Addr) net.HardwareAddr {
+	raw := addr.As16()
+	tail := raw[12:]
+	if addr.Is6() {
+		slices.Reverse(tail)
+	}
+	return append(net.HardwareAddr{0x02, 0x11}, tail...)
 }

@@ -73,6 +73,12 @@ func (s *scene) dualStack() {
 	s.Network.Subnets = []hnsmodel.Subnet{{Prefix: prefix("fd00::/64")}}
 }
 
+// forgetNode takes the node's name from the local backend, as in a slice that a person wrote.
+func (s *scene) forgetNode() {
+	s.local.Node = ""
+	s.Network.Subnets = []hnsmodel.Subnet{{Prefix: prefix("10.244.1.0/24")}}
+}
+
 func describe(p *kubeproxy.Program) (lines []string) {
 	for _, lb := range p.LoadBalancers {
 		line := fmt.Sprint(lb.Frontend, ":")
@@ -137,6 +143,16 @@ func TestExpect(t *testing.T) {
 		{
 			"no local backend", func(s *scene) { s.expose(); s.service.ExternalLocal, s.local.Node = true, "win-2" },
 			[]string{cluster + both, nodePort + noneLocal, external + noneLocal, ingress + noneLocal},
+		},
+		{
+			"a pod of this node whose slice names no node", func(s *scene) { s.service.InternalLocal = true; s.forgetNode() },
+			[]string{cluster + local + " (uncertain)"},
+		},
+		{"which matters only under a Local policy", (*scene).forgetNode, []string{cluster + both}},
+		{
+			"and is dropped under both",
+			func(s *scene) { s.service.InternalLocal, s.service.ExternalLocal = true, true; s.forgetNode() },
+			[]string{cluster + noneLocal},
 		},
 		{"an unready backend", func(s *scene) { fail(s.remote) }, []string{cluster + local}},
 		{"published although not ready", func(s *scene) { s.remote.Serving = false }, []string{cluster + local}},
@@ -288,6 +304,55 @@ func TestEndpoints(t *testing.T) {
 		s := newScene()
 		change(s)
 		assert.Equal(t, "["+want+"]", parsetest.Facts(slices.Collect(kubeproxy.Expect(s.Input).Endpoints())))
+	}
+}
+
+func TestAPodOfThisNodeGetsNoRemoteEndpoint(t *testing.T) {
+	s := newScene()
+	s.forgetNode()
+	p := kubeproxy.Expect(s.Input)
+	for e := range p.Endpoints() {
+		assert.NotEqual(t, s.local.Addr, e.Addr())
+	}
+	assert.Equal(t, s.NodeIP, p.LoadBalancers[0].SourceVIP, "kube-proxy finds no peer for it, and takes it for an outsider")
+}
+
+func TestIPv6(t *testing.T) {
+	s := newScene()
+	s.dualStack()
+	s.Network.Type = hnsmodel.L2Bridge
+	s.service.Ports[0].NodePort = 30080
+	s.slice.Endpoints[2] = kube.Endpoint{Addr: addr("fd00:1::102:304"), Ready: true, Serving: true}
+	p := kubeproxy.Expect(s.Input)
+
+	var ipv6 []bool
+	for _, lb := range p.LoadBalancers {
+		ipv6 = append(ipv6, lb.IPv6)
+	}
+	assert.Equal(t, []bool{false, false, true, true}, ipv6, "a ClusterIP and a node port of each family")
+	endpoints := slices.Collect(p.Endpoints())
+	assert.Equal(t, "02:11:04:03:02:01", endpoints[len(endpoints)-1].MAC.String())
+}
+
+func TestBackendsThatListenOnDifferentPorts(t *testing.T) {
+	for _, tt := range []struct {
+		name  string
+		other kube.Endpoint // listens on 8081; the last of the others is 10.244.1.5:8080
+		want  uint16
+	}{
+		{"the last one's wins", kube.Endpoint{Addr: addr("10.244.2.5"), Ready: true, Serving: true}, 8081},
+		{"whichever slice it is in", kube.Endpoint{Addr: addr("10.244.0.5"), Ready: true, Serving: true}, 8080},
+		{"in the order of text", kube.Endpoint{Addr: addr("10.244.1.10"), Ready: true, Serving: true}, 8080},
+		{"among those in use", kube.Endpoint{Addr: addr("10.244.2.5")}, 8080},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			s := newScene()
+			second := *s.slice
+			second.Ports = []kube.ServicePort{{Name: "http", Protocol: hnsmodel.TCP, Port: 8081}}
+			second.Endpoints = []kube.Endpoint{tt.other}
+			s.EndpointSlices = append(s.EndpointSlices, &second)
+			assert.Equal(t, tt.want, kubeproxy.Expect(s.Input).LoadBalancers[0].InternalPort)
+		})
 	}
 }
 

@@ -28,10 +28,14 @@ type LoadBalancer struct {
 	Service  *kube.Service
 	Kind     Kind
 	Frontend hnsmodel.Frontend
+	// IPv6 is its family, which a node port's front end does not show.
+	IPv6 bool
 	// Absent says why kube-proxy rightly makes no load balancer. It is empty if one is due.
 	Absent string
 	// Optional says that some releases make the load balancer and others do not.
 	Optional bool
+	// Suspended says that one made earlier may stay, with the backends that it had then.
+	Suspended bool
 	// Backends are those in use, and Candidates all that the slices list for the port, both in order of address.
 	Backends, Candidates []Backend
 	// Uncertain says that the input does not show all that decides the backends.
@@ -45,8 +49,6 @@ type LoadBalancer struct {
 
 	// alternatives are the other lists of backends that some release would give it.
 	alternatives [][]Backend
-	// suspended means that one made earlier may stay, with the backends that it had then.
-	suspended bool
 }
 
 // Requires reports whether the load balancer, if it exists, must have addr
@@ -75,7 +77,7 @@ func (lb *LoadBalancer) Allows(addr netip.Addr) bool {
 		return true
 	}
 	b, listed := find(lb.Candidates, addr)
-	return listed && (b.Terminating || lb.suspended)
+	return listed && (b.Terminating || lb.Suspended)
 }
 
 // WrongPort returns the port that have forwards this front end to, if neither
@@ -104,7 +106,7 @@ func (lb *LoadBalancer) names(port uint16) bool {
 // setBackends takes the first choice as the likeliest, and notes where the others differ.
 func (lb *LoadBalancer) setBackends(f frontend, choices []choice) {
 	lb.Backends, lb.Absent = choices[0].at(f)
-	lb.suspended = slices.ContainsFunc(choices, func(c choice) bool { return c.suspends(f.kind) })
+	lb.Suspended = slices.ContainsFunc(choices, func(c choice) bool { return c.suspends(f.kind) })
 	for _, c := range choices[1:] {
 		backends, absent := c.at(f)
 		if (absent == "") != (lb.Absent == "") {
