@@ -58,7 +58,7 @@ type HNS struct {
 	addresses map[address]hnsmodel.ID
 	// lastPicked is the address that each network gave out last.
 	lastPicked map[hnsmodel.ID]netip.Addr
-	frontends  map[hnsmodel.Frontend]hnsmodel.ID
+	frontends  map[frontend]hnsmodel.ID
 	failures   map[Operation][]error
 }
 
@@ -145,7 +145,7 @@ func (h *HNS) prepare() {
 	h.requests = map[hnsmodel.ID]request{}
 	h.addresses = map[address]hnsmodel.ID{}
 	h.lastPicked = map[hnsmodel.ID]netip.Addr{}
-	h.frontends = map[hnsmodel.Frontend]hnsmodel.ID{}
+	h.frontends = map[frontend]hnsmodel.ID{}
 	h.failures = map[Operation][]error{}
 }
 

@@ -7,6 +7,12 @@ import (
 	"github.com/hnskit/hnskit/hnsmodel"
 )
 
+// frontend is what only one load balancer can hold. A dual-stack Service has one node port in both families.
+type frontend struct {
+	hnsmodel.Frontend
+	ipv6 bool
+}
+
 // LoadBalancers implements [hnsmodel.Reader].
 func (h *HNS) LoadBalancers(ctx context.Context) ([]*hnsmodel.LoadBalancer, error) {
 	return call(ctx, h, List, func() ([]*hnsmodel.LoadBalancer, error) { return h.balancers.copies(cloneBalancer), nil })
@@ -40,7 +46,7 @@ func (h *HNS) checkBalancer(lb *hnsmodel.LoadBalancer) error {
 		return hnsmodel.ErrUnsupported
 	}
 	for f := range lb.Listeners() {
-		if holder, taken := h.frontends[f]; taken && holder != lb.ID {
+		if holder, taken := h.frontends[frontend{f, lb.IPv6}]; taken && holder != lb.ID {
 			return hnsmodel.ErrPortExists
 		}
 	}
@@ -51,7 +57,7 @@ func (h *HNS) addBalancer(lb *hnsmodel.LoadBalancer) {
 	h.serial++
 	h.balancers[lb.ID] = stored[hnsmodel.LoadBalancer]{lb, h.serial}
 	for f := range lb.Listeners() {
-		h.frontends[f] = lb.ID
+		h.frontends[frontend{f, lb.IPv6}] = lb.ID
 	}
 }
 
@@ -89,7 +95,7 @@ func (h *HNS) DeleteLoadBalancer(ctx context.Context, id hnsmodel.ID) error {
 
 func (h *HNS) removeBalancer(lb *hnsmodel.LoadBalancer) {
 	for f := range lb.Listeners() {
-		delete(h.frontends, f)
+		delete(h.frontends, frontend{f, lb.IPv6})
 	}
 	delete(h.balancers, lb.ID)
 	delete(h.requests, lb.ID)

@@ -311,6 +311,22 @@ func TestSyncProxy(t *testing.T) {
 	assert.Equal(t, 5, counts(h)[2], "one refusal does not end the sync")
 }
 
+func TestANodePortIsHeldOnceInEachFamily(t *testing.T) {
+	var h hnstest.HNS
+	_, _, ipv4 := furnish(t, &h, overlay("pods", "10.244.1.0/24"))
+	ipv4.Frontends = nil
+	ipv6 := *ipv4
+	ipv6.IPv6 = true
+
+	require.NoError(t, second(h.CreateLoadBalancer(t.Context(), *ipv4)))
+	created, err := h.CreateLoadBalancer(t.Context(), ipv6)
+	require.NoError(t, err)
+	require.ErrorIs(t, second(h.CreateLoadBalancer(t.Context(), ipv6)), hnsmodel.ErrPortExists)
+
+	require.NoError(t, h.DeleteLoadBalancer(t.Context(), created.ID))
+	require.ErrorIs(t, second(h.CreateLoadBalancer(t.Context(), *ipv4)), hnsmodel.ErrPortExists)
+}
+
 // BenchmarkHNS creates, lists and deletes endpoints and their load balancers.
 // The time for each should hardly grow with their number.
 func BenchmarkHNS(b *testing.B) {

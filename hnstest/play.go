@@ -151,7 +151,7 @@ func (h *HNS) endpointAt(network hnsmodel.ID, addr netip.Addr) hnsmodel.ID {
 }
 
 func (h *HNS) program(ctx context.Context, network hnsmodel.ID, want *kubeproxy.LoadBalancer) error {
-	lb := hnsmodel.LoadBalancer{SourceVIP: want.SourceVIP, DSR: want.DSR, IPv6: want.Frontend.Addr.Is6(), Ports: []hnsmodel.PortMapping{{
+	lb := hnsmodel.LoadBalancer{SourceVIP: want.SourceVIP, DSR: want.DSR, IPv6: want.IPv6, Ports: []hnsmodel.PortMapping{{
 		Protocol: want.Frontend.Protocol, ExternalPort: want.Frontend.Port, InternalPort: want.InternalPort, Flags: want.Flags, ClientAffinity: want.Service.ClientAffinity,
 	}}}
 	if want.Frontend.Addr.IsValid() {
