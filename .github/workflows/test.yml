@@ -43,5 +43,8 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: conformance/go.mod
+          cache-dependency-path: "**/go.sum"
       - uses: mamba-org/setup-micromamba@v2
+      - name: Let the lab make its namespaces without root
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
