@@ -38,17 +38,6 @@ type live struct{}
 
 func open() (hnsmodel.ReadWriter, error) { return live{}, nil }
 
-func list[T HCN](ctx context.Context, call func() ([]T, error)) (*hnsmodel.Snapshot, error) {
-	if err := ctx.Err(); err != nil {
-		return new(hnsmodel.Snapshot), err
-	}
-	objects, err := call()
-	if err != nil {
-		return new(hnsmodel.Snapshot), withCode(err)
-	}
-	return FromHCN(objects...)
-}
-
 func (live) Version(ctx context.Context) (hnsmodel.Version, error) {
 	if err := ctx.Err(); err != nil {
 		return hnsmodel.Version{}, err
@@ -61,13 +50,13 @@ func (live) Version(ctx context.Context) (hnsmodel.Version, error) {
 }
 
 func (live) Networks(ctx context.Context) ([]*hnsmodel.Network, error) {
-	s, err := list(ctx, hcn.ListNetworks)
+	s, err := list(ctx, "HcnEnumerateNetworks", hcn.ListNetworks, hcn.GetNetworkByID)
 	return s.Networks.Items, err
 }
 
 // Endpoints adds what only the v1 API shows: each endpoint's state and its network's name.
 func (live) Endpoints(ctx context.Context) ([]*hnsmodel.Endpoint, error) {
-	s, err := list(ctx, hcn.ListEndpoints)
+	s, err := list(ctx, "HcnEnumerateEndpoints", hcn.ListEndpoints, hcn.GetEndpointByID)
 	if err != nil {
 		return nil, err
 	}
@@ -82,26 +71,30 @@ func (live) Endpoints(ctx context.Context) ([]*hnsmodel.Endpoint, error) {
 }
 
 func (live) LoadBalancers(ctx context.Context) ([]*hnsmodel.LoadBalancer, error) {
-	s, err := list(ctx, hcn.ListLoadBalancers)
+	s, err := list(ctx, "HcnEnumerateLoadBalancers", hcn.ListLoadBalancers, hcn.GetLoadBalancerByID)
 	return s.LoadBalancers.Items, err
 }
 
 func (live) Namespaces(ctx context.Context) ([]*hnsmodel.Namespace, error) {
-	s, err := list(ctx, hcn.ListNamespaces)
+	s, err := list(ctx, "HcnEnumerateNamespaces", hcn.ListNamespaces, hcn.GetNamespaceByID)
 	return s.Namespaces.Items, err
 }
 
-func create[T HCN](ctx context.Context, request hnsmodel.Snapshot, kind hnsmodel.Kind, call func(*T) (*T, error)) (*hnsmodel.Snapshot, error) {
-	return list(ctx, func() ([]T, error) {
-		object, err := encode[T](request, kind)
-		if err == nil {
-			object, err = call(object)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return []T{*object}, nil
-	})
+func create[T HCN](
+	ctx context.Context, request hnsmodel.Snapshot, kind hnsmodel.Kind, call func(*T) (*T, error),
+) (*hnsmodel.Snapshot, error) {
+	if err := ctx.Err(); err != nil {
+		return new(hnsmodel.Snapshot), err
+	}
+	object, err := encode[T](request, kind)
+	if err != nil {
+		return new(hnsmodel.Snapshot), err
+	}
+	created, err := call(object)
+	if err != nil {
+		return new(hnsmodel.Snapshot), withCode(err)
+	}
+	return FromHCN(*created)
 }
 
 func only[T any](list source.List[*T], err error) (*T, error) {

@@ -4,7 +4,10 @@
 // package hnstest's fake runs unchanged on a node. On Windows, FromHCN converts
 // the hcn values that a program already holds. HNS answers only administrators.
 //
-// The Windows code is compiled and vetted, but has not yet run on a Windows machine.
+// A listing leaves out the objects that are deleted while it runs, where hcsshim's
+// own would fail. It fails if HNS goes on listing an object that it cannot find.
+//
+// The Windows code has run under Wine against the fake, but not yet on a Windows machine.
 // There, HNSKIT_LIVE_READ=1 makes this package's tests read the host's HNS, and
 // HNSKIT_LIVE_WRITE=1 runs hnstest.TestHNS, which changes it.
 package hnslive
