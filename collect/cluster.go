@@ -18,9 +18,10 @@ import (
 	"github.com/hnskit/hnskit/source"
 )
 
-// Cluster says how to reach a cluster. The zero Cluster runs the kubectl on the
-// PATH with its own defaults.
+// Cluster says how to reach a cluster. The zero Cluster runs kubectl with its own defaults.
 type Cluster struct {
+	// Kubectl defaults to the one on the PATH. Windows falls back on a kubectl.exe in the
+	// working directory, if it belongs to the user, the administrators or the system.
 	Kubectl    string
 	Kubeconfig string
 	Context    string
@@ -49,7 +50,7 @@ func (k Cluster) call(ctx context.Context, read func(io.Reader) error, args ...s
 // isUnreachable reports whether every further call would fail the same way.
 func isUnreachable(err error) bool {
 	text := err.Error()
-	return errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) ||
+	return errors.Is(err, exec.ErrNotFound) || errors.Is(err, exec.ErrDot) || errors.Is(err, fs.ErrNotExist) ||
 		strings.Contains(text, "Unable to connect to the server") || strings.Contains(text, "was refused")
 }
 
@@ -79,6 +80,14 @@ func (k Cluster) get(ctx context.Context, query string) (*kube.Objects, error) {
 }
 
 func (c *collector) cluster(ctx context.Context, k Cluster) {
+	if k.Kubectl == "" && k.Run == nil {
+		kubectl, err := findKubectl()
+		if err != nil {
+			c.fail("kubectl get "+queries[0], err)
+			return
+		}
+		k.Kubectl = kubectl
+	}
 	var nodes []*kube.Node
 	var pods []*kube.Pod
 	var previous string

@@ -357,3 +357,26 @@ func TestNodeNameStaysOneDirectory(t *testing.T) {
 		assert.NoError(t, err, name)
 	}
 }
+
+func TestProgramsThatWinsStarted(t *testing.T) {
+	w := newWorld(hnstest.NewCluster(hnstest.WithFamily(installer.Wins)))
+	w.outputs["Win32_Process"] = `rancher-wins-flanneld.exe C:\k\rancher-wins-flanneld.exe --iface=Ethernet0
+rancher-wins-kube-proxy.exe C:\k\rancher-wins-kube-proxy.exe --network-name=flannel.4096
+`
+	assert.Equal(t, `flanneld.exe --net-config-path=/etc/kube-flannel/net-conf.json --iface=Ethernet0
+kube-proxy.exe --network-name=flannel.4096
+`, w.collect(t).files["nodes/win-1/processes.txt"])
+}
+
+func TestNetshGivesItsReasonOnStandardOutput(t *testing.T) {
+	w := newWorld(hnstest.NewCluster())
+	w.Node.Run = func(ctx context.Context, out io.Writer, program string, args ...string) error {
+		if !slices.Contains(args, "dynamicport") {
+			return w.run(ctx, out, program, args...)
+		}
+		fmt.Fprint(out, "Element nicht gefunden.\r\n\r\n")
+		return errors.New("exit status 1")
+	}
+	want := collect.Failure{What: "host/dynamicportrange.txt", Reason: "Element nicht gefunden. (exit status 1)"}
+	assert.Equal(t, []collect.Failure{want}, w.collect(t).Failures())
+}

@@ -136,11 +136,12 @@ func (m *machine) copyLog(p installer.Path, excerpt func(io.Reader) ([]byte, err
 	m.put("logs/"+base, log, started)
 }
 
-// eventLogCommand takes each event's own text, since Message is empty unless a message file is registered.
+// eventLogCommand allows for RKE2 registering no event provider: only an XPath filter finds its events, and
+// their Message is empty. An event's properties are logrus's message and, if it has any, its fields.
 func eventLogCommand() []string {
-	return powerShell("Get-WinEvent -FilterHashtable @{LogName = 'Application'; ProviderName = 'rke2'} -MaxEvents 5000 | " +
-		"Sort-Object RecordId | ForEach-Object { " +
-		`'time={0}{1:s}Z{0} {2}' -f [char]34, $_.TimeCreated.ToUniversalTime(), $_.Properties[0].Value }`)
+	return powerShell("Get-WinEvent -LogName Application -FilterXPath '*[System[Provider[@Name=''rke2'']]]' " +
+		"-MaxEvents 5000 | Sort-Object RecordId | ForEach-Object { " +
+		"'time={0}{1:s}Z{0} {2}' -f [char]34, $_.TimeCreated.ToUniversalTime(), ($_.Properties.Value -join ' ') }")
 }
 
 // eventLog takes what RKE2 itself logs.

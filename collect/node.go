@@ -56,20 +56,14 @@ const (
 	hnsLimit     = 5 * time.Minute
 )
 
-// powerShell stops at the first error, so that part of a listing never passes for the whole.
-func powerShell(script string) []string {
-	const setUp = "[Console]::OutputEncoding = [Text.Encoding]::UTF8; $ErrorActionPreference = 'Stop'; "
-	return []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", setUp + script + " | Out-String -Width 4096"}
-}
-
 // hostCommands gives each file of the host directory its command.
 func hostCommands() map[string][]string {
 	return map[string][]string{
-		"ip.txt":                powerShell("Get-NetIPAddress | Format-List IPAddress, InterfaceIndex, InterfaceAlias, PrefixLength"),
-		"netadapter.txt":        powerShell("Get-NetAdapter | Format-List Name, InterfaceDescription, ifIndex, MacAddress"),
-		"routes.txt":            powerShell("Get-NetRoute -AddressFamily IPv4 | Format-Table -AutoSize ifIndex, DestinationPrefix, NextHop"),
-		"winver.txt":            powerShell(`Get-ItemProperty 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion' | Format-List CurrentBuild, UBR`),
-		"registry.txt":          powerShell(`Get-ItemProperty 'HKLM:\SYSTEM\CurrentControlSet\Services\hns\State' | Format-List FwPerfImprovementChange`),
+		"ip.txt":                formatted("Get-NetIPAddress | Format-List IPAddress, InterfaceIndex, InterfaceAlias, PrefixLength"),
+		"netadapter.txt":        formatted("Get-NetAdapter | Format-List Name, InterfaceDescription, ifIndex, MacAddress"),
+		"routes.txt":            formatted("Get-NetRoute -AddressFamily IPv4 | Format-Table -AutoSize ifIndex, DestinationPrefix, NextHop"),
+		"winver.txt":            formatted(`Get-ItemProperty 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion' | Format-List CurrentBuild, UBR`),
+		"registry.txt":          formatted(`Get-ItemProperty 'HKLM:\SYSTEM\CurrentControlSet\Services\hns\State' | Format-List FwPerfImprovementChange`),
 		"excludedportrange.txt": {"netsh", "interface", "ipv4", "show", "excludedportrange", "tcp"},
 		"dynamicportrange.txt":  {"netsh", "interface", "ipv4", "show", "dynamicport", "tcp"},
 	}
@@ -132,7 +126,11 @@ func (m *machine) output(ctx context.Context, command []string) ([]byte, error) 
 		_, err := out.ReadFrom(source.NewReader(r))
 		return err
 	}, command[0], command[1:]...)
-	return out.Bytes(), err
+	text := consoleText(out.Bytes())
+	if command[0] == "netsh" && !errors.Is(err, context.DeadlineExceeded) { // its errors are on standard output
+		err = withReason(err, text)
+	}
+	return text, err
 }
 
 // capture gives up on an HNS that hangs. Its calls cannot be interrupted, so the last may be left running.

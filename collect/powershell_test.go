@@ -38,6 +38,7 @@ func TestScriptsParse(t *testing.T) {
 	for _, call := range w.calls {
 		if _, script, ok := strings.Cut(call, " -Command "); ok {
 			assert.NotContains(t, script, `"`, "powershell.exe strips quotes from its command line")
+			assert.NotRegexp(t, `(?i)putEncoding|chcp`, script, "the console is the user's, and keeps its code page")
 			scripts = append(scripts, script)
 		}
 	}
@@ -59,13 +60,18 @@ func TestScriptsOutputLoads(t *testing.T) {
 		if program != "powershell" {
 			return nil
 		}
-		return pwsh(ctx, out, ". ./testdata/cmdlets.ps1; "+args[len(args)-1])
+		// The console's encoding is not UTF-8, as on Windows.
+		const setUp = "[Console]::OutputEncoding = [Text.Encoding]::Latin1; . ./testdata/cmdlets.ps1; "
+		return pwsh(ctx, out, setUp+args[len(args)-1])
 	}
 	r := w.collect(t)
-	assert.Equal(t, []string{"flanneld.exe's command line", "host/netadapter.txt"}, r.failed())
+	require.Equal(t, []string{"flanneld.exe's command line", "host/netadapter.txt"}, r.failed(), r.Failures())
+	assert.Equal(t, "Accès refusé. HRESULT 0x80041003 (exit status 1)", r.Failures()[1].Reason)
+	assert.Contains(t, r.files["nodes/win-1/host/ip.txt"], "Réseau 网")
 	assert.Empty(t, r.report.Causes())
 	assert.Equal(t, `time="2026-01-05T09:00:00Z" Starting rke2 agent
 time="2026-01-05T09:00:00Z" [lines left out]
+time="2026-01-05T09:00:00Z" Flanneld exited error=exit status 1 token=[redacted]
 `, r.files["nodes/win-1/logs/rke2.log"])
 
 	require.Len(t, r.state.Nodes, 1)
@@ -78,4 +84,14 @@ time="2026-01-05T09:00:00Z" [lines left out]
 	assert.Equal(t, "192.168.0.1", route.NextHop.String())
 	require.Len(t, n.Host.Addresses.Items, 2)
 	assert.Equal(t, "vEthernet (Ethernet0) 192.168.0.13/16", n.Host.Addresses.Items[0].Adapter+" "+n.Host.Addresses.Items[0].Prefix.String())
+}
+
+func TestUncaughtErrorsGiveTheirMessage(t *testing.T) {
+	needPwsh(t)
+	for _, view := range []string{"NormalView", "ConciseView"} {
+		t.Run(view, func(t *testing.T) {
+			err := pwsh(t.Context(), io.Discard, "$ErrorView = '"+view+"'\nthrow ('It is' + ' denied.')")
+			assert.Regexp(t, `^(Exception: )?It is denied. \(exit status 1\)$`, err)
+		})
+	}
 }

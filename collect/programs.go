@@ -26,9 +26,12 @@ type programs struct {
 	kubeletLogs, containerdLogs []string
 }
 
+// winsPrefix is what wins puts before the file name of each program that it starts on the host.
+const winsPrefix = "rancher-wins-"
+
 func processCommand() []string {
 	return powerShell("Get-CimInstance Win32_Process | " +
-		"Where-Object Name -in 'kube-proxy.exe', 'flanneld.exe', 'kubelet.exe', 'containerd.exe' | " +
+		"Where-Object Name -match '^(" + winsPrefix + ")?(kube-proxy|flanneld|kubelet|containerd)[.]exe$' | " +
 		"ForEach-Object { $_.Name + ' ' + $_.CommandLine }")
 }
 
@@ -64,7 +67,7 @@ func (m *machine) process(program string, args []string) {
 		return
 	}
 	flags := flagsOf(args)
-	switch program {
+	switch strings.TrimPrefix(program, winsPrefix) {
 	case "kubelet.exe":
 		m.Name = cmp.Or(strings.ToLower(flags["hostname-override"]), m.Name)
 		m.running.kubeletLogs = logGlobs(program, flags)
@@ -74,7 +77,7 @@ func (m *machine) process(program string, args []string) {
 		m.running.noteFlanneld(flags)
 	case "kube-proxy.exe":
 		m.running.proxyConfig = flags["config"]
-		m.running.keep(program, kubeproxy.ParseArgs(args, source.Pos{}).Args())
+		m.running.keep("kube-proxy.exe", kubeproxy.ParseArgs(args, source.Pos{}).Args())
 	}
 }
 

@@ -7,24 +7,37 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"strings"
 	"time"
 )
 
 // Runner runs a program without a shell, and writes its standard output to w.
 type Runner func(ctx context.Context, w io.Writer, program string, args ...string) error
 
-// Exec is the [Runner] for real programs. Its error includes the end of their standard error.
+// Exec is the [Runner] for real programs. It looks for a bare name on the PATH, never in the working
+// directory. Its error includes the message in the program's standard error.
 func Exec(ctx context.Context, w io.Writer, program string, args ...string) error {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = w, &stderr, time.Second
-	err := cmd.Run()
-	lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
-	if last := strings.TrimSpace(lines[len(lines)-1]); err != nil && last != "" {
-		return fmt.Errorf("%s (%w)", last, err)
+	file, err := findOnPath(program)
+	if err != nil {
+		return err
 	}
-	return err
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, file, args...)
+	cmd.Stdout = w
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
+	return withReason(cmd.Run(), consoleText(stderr.Bytes()))
+}
+
+// withReason adds to a program's failure the message in what it printed.
+func withReason(err error, printed []byte) error {
+	if err == nil {
+		return nil
+	}
+	reason := failureReason(string(printed))
+	if reason == "" {
+		return err
+	}
+	return fmt.Errorf("%s (%w)", reason, err)
 }
 
 // stream runs a program under a time limit, and hands its output to read as it comes.

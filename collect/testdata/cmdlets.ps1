@@ -1,36 +1,78 @@
 # Stand-ins for the cmdlets that only Windows has, answering as hnstest's win-1.
+# Like the real ones, they refuse a parameter or a value that they do not know.
 
 function Get-NetIPAddress {
+    [CmdletBinding()] param()
     [pscustomobject]@{ IPAddress = '192.168.0.13'; InterfaceIndex = 7; InterfaceAlias = 'vEthernet (Ethernet0)'; PrefixLength = 16 }
-    [pscustomobject]@{ IPAddress = 'fe80::1%7'; InterfaceIndex = 7; InterfaceAlias = 'vEthernet (Ethernet0)'; PrefixLength = 64 }
+    [pscustomobject]@{ IPAddress = 'fe80::1%7'; InterfaceIndex = 7; InterfaceAlias = "R$([char]0xe9)seau $([char]0x7f51)"; PrefixLength = 64 }
 }
 
 # This one fails half way.
 function Get-NetAdapter {
+    [CmdletBinding()] param()
     [pscustomobject]@{ Name = 'Ethernet0'; InterfaceDescription = 'Adapter'; ifIndex = 4; MacAddress = '00-15-5D-00-00-01' }
-    Write-Error 'Access is denied.'
+    Write-Error "Acc$([char]0xe8)s refus$([char]0xe9).`r`nHRESULT 0x80041003"
 }
 
 function Get-NetRoute {
+    [CmdletBinding()] param([ValidateSet('IPv4', 'IPv6')] [string[]]$AddressFamily)
     [pscustomobject]@{ ifIndex = 7; DestinationPrefix = '0.0.0.0/0'; NextHop = '192.168.0.1' }
     [pscustomobject]@{ ifIndex = 7; DestinationPrefix = '192.168.0.0/16'; NextHop = '0.0.0.0' }
 }
 
-function Get-ItemProperty { [pscustomobject]@{ CurrentBuild = '20348'; UBR = 2849; FwPerfImprovementChange = 1 } }
+function Get-ItemProperty {
+    [CmdletBinding()] param([Parameter(Mandatory)] [string]$Path)
+    switch ($Path) {
+        'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion' { [pscustomobject]@{ CurrentBuild = '20348'; UBR = 2849 } }
+        'HKLM:\SYSTEM\CurrentControlSet\Services\hns\State' { [pscustomobject]@{ FwPerfImprovementChange = 1 } }
+        default { Write-Error "There is no key $Path." }
+    }
+}
 
-function Get-CimInstance($Class) {
-    if ($Class -eq 'Win32_Service') {
+function Get-CimInstance {
+    [CmdletBinding()] param([Parameter(Mandatory)] [ValidateSet('Win32_Process', 'Win32_Service')] [string]$ClassName)
+    if ($ClassName -eq 'Win32_Service') {
         [pscustomobject]@{ Name = 'app'; PathName = 'containerd.exe --config C:\app.toml' }
         [pscustomobject]@{ Name = 'containerd'; PathName = '"C:\Program Files\containerd\containerd.exe" --run-service' }
         return
     }
     [pscustomobject]@{ Name = 'app.exe'; CommandLine = 'app.exe kube-proxy.exe --source-vip=10.0.0.1' }
+    [pscustomobject]@{ Name = 'not-flanneld.exe'; CommandLine = $null }
     [pscustomobject]@{ Name = 'flanneld.exe'; CommandLine = $null }
-    [pscustomobject]@{ Name = 'kube-proxy.exe'; CommandLine = '"C:\k\kube-proxy.exe" --proxy-mode=kernelspace --network-name=flannel.4096 --source-vip=10.244.3.2' }
+    [pscustomobject]@{ Name = 'rancher-wins-kube-proxy.exe'; CommandLine = '"C:\k\rancher-wins-kube-proxy.exe" --proxy-mode=kernelspace --network-name=flannel.4096 --source-vip=10.244.3.2' }
 }
 
+function New-LogEntry($RecordId, $Provider, [string[]]$Strings) {
+    [pscustomobject]@{
+        RecordId = $RecordId; ProviderName = $Provider; TimeCreated = [datetime]'2026-01-05T09:00:00Z'; Message = $null
+        Properties = @($Strings | ForEach-Object { [pscustomobject]@{ Value = $_ } })
+    }
+}
+
+# A provider that is asked for by name must be registered, and rke2 is not. An XPath filter sees only the events.
 function Get-WinEvent {
-    $time = [datetime]'2026-01-05T09:00:00Z'
-    [pscustomobject]@{ RecordId = 2; TimeCreated = $time; Properties = @([pscustomobject]@{ Value = 'Imported images' }) }
-    [pscustomobject]@{ RecordId = 1; TimeCreated = $time; Properties = @([pscustomobject]@{ Value = 'Starting rke2 agent' }) }
+    [CmdletBinding()]
+    param(
+        [Parameter(ParameterSetName = 'Log', Mandatory)] [ValidateSet('Application')] [string]$LogName,
+        [Parameter(ParameterSetName = 'Log')] [string]$FilterXPath = '*',
+        [Parameter(ParameterSetName = 'Hash', Mandatory)] [hashtable]$FilterHashtable,
+        [ValidateRange(1, [long]::MaxValue)] [long]$MaxEvents = [int]::MaxValue
+    )
+    if ($FilterHashtable.ProviderName) {
+        Write-Error "No provider named $($FilterHashtable.ProviderName) is registered."
+        return
+    }
+    $newestFirst = @(
+        New-LogEntry 4 'app' 'Starting rke2 lookalike'
+        New-LogEntry 3 'rke2' 'Flanneld exited', 'error=exit status 1 token=swordfish'
+        New-LogEntry 2 'rke2' 'Imported images'
+        New-LogEntry 1 'rke2' 'Starting rke2 agent'
+    )
+    $found = $newestFirst | Where-Object {
+        ([xml]"<Event><System><Provider Name='$($_.ProviderName)'/></System></Event>").SelectSingleNode($FilterXPath)
+    }
+    if (-not $found) {
+        Write-Error 'No event matches.'
+    }
+    $found | Select-Object -First $MaxEvents
 }
