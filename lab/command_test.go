@@ -2,7 +2,6 @@ package lab_test
 
 import (
 	"encoding/json"
-	"net/netip"
 	"os/exec"
 	"testing"
 
@@ -29,14 +28,17 @@ func newCommandSite(t *testing.T, faults ...hnstest.Fault) commandSite {
 	cluster.AddService(newService("web", 1, withNodePorts, withBackends(remotePod(1, ready))))
 	objects := cluster.Objects()
 
-	model := hnstest.NewCluster(hnstest.WithRanges(netip.MustParsePrefix(lab.PodRange), netip.MustParsePrefix(lab.ServiceRange)))
+	model := hnstest.NewCluster(withLabRanges())
+	for _, fault := range faults {
+		require.NoError(t, model.Break(fault))
+	}
 	node := model.Windows[0]
 	model.Pods = objects.Pods
 	model.Services = objects.Services
 	model.EndpointSlices = objects.EndpointSlices
-	require.NoError(t, model.Restart(node))
-	for _, fault := range faults {
-		require.NoError(t, model.Break(fault))
+	err := model.Restart(node)
+	if len(faults) == 0 {
+		require.NoError(t, err)
 	}
 	for _, n := range model.Nodes.Items {
 		address := n.InternalIPs[0].String()

@@ -73,10 +73,7 @@ func newProxySite(t *testing.T, release proxyRelease, setup proxySetup) *proxySi
 }
 
 func (s *proxySite) makeModel() {
-	options := []hnstest.Option{
-		hnstest.WithRanges(netip.MustParsePrefix(lab.PodRange), netip.MustParsePrefix(lab.ServiceRange)),
-		hnstest.WithWorkload(podsPerNode, 1),
-	}
+	options := []hnstest.Option{withLabRanges(), hnstest.WithWorkload(podsPerNode, 1)}
 	if s.bridge {
 		options = append(options, hnstest.WithBackend(flannelcfg.HostGW))
 	}
@@ -99,6 +96,10 @@ func (s *proxySite) makeModel() {
 		addIPv6(&hns)
 	}
 	s.unproxied = &hns
+}
+
+func withLabRanges() hnstest.Option {
+	return hnstest.WithRanges(netip.MustParsePrefix(lab.PodRange), netip.MustParsePrefix(lab.ServiceRange))
 }
 
 func addIPv6(hns *hnsmodel.Snapshot) {
