@@ -1,8 +1,6 @@
 package collect
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -134,29 +132,4 @@ func (m *machine) copyLog(p installer.Path, excerpt func(io.Reader) ([]byte, err
 		base = path.Base(dir) + "-" + base
 	}
 	m.put("logs/"+base, log, started)
-}
-
-// eventLogCommand allows for RKE2 registering no event provider: only an XPath filter finds its events, and
-// their Message is empty. An event's properties are logrus's message and, if it has any, its fields.
-func eventLogCommand() []string {
-	return powerShell("Get-WinEvent -LogName Application -FilterXPath '*[System[Provider[@Name=''rke2'']]]' " +
-		"-MaxEvents 5000 | Sort-Object RecordId | ForEach-Object { " +
-		"'time={0}{1:s}Z{0} {2}' -f [char]34, $_.TimeCreated.ToUniversalTime(), ($_.Properties.Value -join ' ') }")
-}
-
-// eventLog takes what RKE2 itself logs.
-func (m *machine) eventLog(ctx context.Context) {
-	if m.Disk == nil || !m.exists(installer.RKE2.Layout().Root) {
-		return
-	}
-	started := m.begin("RKE2's event log")
-	out, err := m.output(ctx, eventLogCommand())
-	if err == nil {
-		out, err = excerpt.SharedLog(bytes.NewReader(out))
-	}
-	if err != nil {
-		m.fail("RKE2's event log", err)
-		return
-	}
-	m.put("logs/rke2.log", out, started)
 }

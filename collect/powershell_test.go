@@ -15,6 +15,7 @@ import (
 	"github.com/hnskit/hnskit/hnstest"
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/sample"
+	"github.com/hnskit/hnskit/rules"
 )
 
 func needPwsh(t *testing.T) {
@@ -68,10 +69,10 @@ func TestScriptsOutputLoads(t *testing.T) {
 	require.Equal(t, []string{"flanneld.exe's command line", "host/netadapter.txt"}, r.failed(), r.Failures())
 	assert.Equal(t, "Accès refusé. HRESULT 0x80041003 (exit status 1)", r.Failures()[1].Reason)
 	assert.Contains(t, r.files["nodes/win-1/host/ip.txt"], "Réseau 网")
-	assert.Empty(t, r.report.Causes())
-	assert.Equal(t, `time="2026-01-05T09:00:00Z" Starting rke2 agent
+	assert.Equal(t, []rules.ID{rules.HostProgramFailed}, r.causes(), "the event log's one error")
+	assert.Equal(t, `time="2026-01-05T09:00:00Z" level=info msg="Starting rke2 agent"
 time="2026-01-05T09:00:00Z" [lines left out]
-time="2026-01-05T09:00:00Z" Flanneld exited error=exit status 1 token=[redacted]
+time="2026-01-05T09:00:00Z" level=error msg="Flanneld exited" error="exit status 1"
 `, r.files["nodes/win-1/logs/rke2.log"])
 
 	require.Len(t, r.state.Nodes, 1)

@@ -42,10 +42,10 @@ function Get-CimInstance {
     [pscustomobject]@{ Name = 'rancher-wins-kube-proxy.exe'; CommandLine = '"C:\k\rancher-wins-kube-proxy.exe" --proxy-mode=kernelspace --network-name=flannel.4096 --source-vip=10.244.3.2' }
 }
 
-function New-LogEntry($RecordId, $Provider, [string[]]$Strings) {
+function New-LogEntry($RecordId, $Provider, [byte]$Level, [string[]]$Strings) {
     [pscustomobject]@{
         RecordId = $RecordId; ProviderName = $Provider; TimeCreated = [datetime]'2026-01-05T09:00:00Z'; Message = $null
-        Properties = @($Strings | ForEach-Object { [pscustomobject]@{ Value = $_ } })
+        Level = $Level; Properties = @($Strings | ForEach-Object { [pscustomobject]@{ Value = $_ } })
     }
 }
 
@@ -63,10 +63,10 @@ function Get-WinEvent {
         return
     }
     $newestFirst = @(
-        New-LogEntry 4 'app' 'Starting rke2 lookalike'
-        New-LogEntry 3 'rke2' 'Flanneld exited', 'error=exit status 1 token=swordfish'
-        New-LogEntry 2 'rke2' 'Imported images'
-        New-LogEntry 1 'rke2' 'Starting rke2 agent'
+        New-LogEntry 4 'app' 4 'Starting rke2 lookalike'
+        New-LogEntry 3 'rke2' 2 'Flanneld exited', 'error=exit status 1 login=swordfish'
+        New-LogEntry 2 'rke2' 4 'Imported images'
+        New-LogEntry 1 'rke2' 4 'Starting rke2 agent'
     )
     $found = $newestFirst | Where-Object {
         ([xml]"<Event><System><Provider Name='$($_.ProviderName)'/></System></Event>").SelectSingleNode($FilterXPath)
