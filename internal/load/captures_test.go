@@ -3,6 +3,7 @@ package load_test
 import (
 	"bytes"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,6 +63,7 @@ func TestWhichCaptureIsJudged(t *testing.T) {
 	require.NoError(t, twoNodes.BreakNode(twoNodes.Windows[1], hnstest.DNSBalancerLost))
 	first, second := without(twoNodes.FS(), "nodes/win-2"), without(twoNodes.FS(), "nodes/win-1")
 	const secondFault = "proxy/service-missing@win-2"
+	otherRanges := hnstest.NewCluster(hnstest.WithRanges(netip.MustParsePrefix("10.42.0.0/16"), netip.MustParsePrefix("10.43.0.0/16"))).FS()
 	otherCluster := fstest.MapFS{}
 	for name, file := range renamed(lostDNS, "win-1", "w-1") {
 		otherCluster[name] = &fstest.MapFile{Data: []byte(strings.NewReplacer("win-", "w-", "linux-", "l-", "cp-", "c-").Replace(string(file.Data)))}
@@ -79,10 +81,31 @@ func TestWhichCaptureIsJudged(t *testing.T) {
 			together(under("a", dated(t, lostDNS, today)), under("b", dated(t, healthy, minuteAgo))),
 			[]string{dnsFault, "set aside b"},
 		},
-		"a newer look at the node does not borrow the older one's cluster": {
-			together(under("a", dated(t, healthy, minuteAgo)), under("b", dated(t, only(s.with(t, hnstest.NATFileFirst), "nodes/"), today))),
-			[]string{"cni/config-shadowed@win-1", "set aside a"},
+		"a second look at the node keeps the first one's cluster": {
+			together(under("a", dated(t, healthy, minuteAgo)), under("b", dated(t, only(lostDNS, "nodes/"), today))),
+			[]string{dnsFault, "set aside a"},
 		},
+		"unless the node has joined again since": {
+			together(under("a", dated(t, healthy, minuteAgo)), under("b", dated(t, only(staleVIP, "nodes/"), today))),
+			[]string{vipFault, "set aside a"},
+		},
+		"a second try that got no HNS replaces nothing": {
+			together(under("a", dated(t, lostDNS, minuteAgo)), under("b", dated(t, without(lostDNS, "/hns/"), today))),
+			[]string{dnsFault, "set aside a"},
+		},
+		"a cluster from last week is not held against today's node": {
+			together(under("a", dated(t, only(staleVIP, "cluster/"), weekAgo)), under("b", dated(t, only(healthy, "nodes/"), today))),
+			[]string{"split off b"},
+		},
+		"two clusters whose Nodes have the same names": {
+			together(under("prod", dated(t, lostDNS, minuteAgo)), under("test", dated(t, otherRanges, today))),
+			[]string{dnsFault + " in prod", "split off prod", "split off test"},
+		},
+		"a cluster that was rebuilt with other ranges": {
+			together(under("a", dated(t, lostDNS, weekAgo)), under("b", dated(t, otherRanges, today))),
+			[]string{"set aside a"},
+		},
+		"a stray empty dump": {together(healthy, files(map[string]string{"network.txt": ""})), []string{"set aside network.txt"}},
 		"a node's bundle goes with the cluster's": {
 			together(under("a", dated(t, only(lostDNS, "cluster/", "logs/"), minuteAgo)), under("b", dated(t, only(lostDNS, "nodes/"), today))),
 			[]string{dnsFault},
@@ -206,13 +229,14 @@ func TestLogsAndNotesBesideACapture(t *testing.T) {
 		files map[string]string
 		want  []string
 	}{
-		"a rotated log's failure is over":  {map[string]string{log: start, log + ".1": failure("0309")}, []string{"set aside " + log + ".1"}},
-		"a rotated log is all there is":    {map[string]string{log + ".1": failure("0309")}, []string{fault}},
-		"the newer of two rotated logs":    {map[string]string{log + ".2": failure("0309"), log + ".1": start}, []string{"set aside " + log + ".2"}},
-		"times outweigh a date in a name":  {map[string]string{log: start, "nodes/win-1/logs/flanneld-20260310.log": failure("0310")}, []string{fault}},
-		"a failure that someone reports":   {map[string]string{"nodes/win-1/issue.md": told("0309")}, []string{fault}},
-		"the same, but weeks earlier":      {map[string]string{"nodes/win-1/issue.md": told("0214")}, []string{"set aside nodes/win-1/issue.md"}},
-		"the same, but the log is at hand": {map[string]string{"nodes/win-1/issue.md": told("0309"), log: start}, []string{"set aside nodes/win-1/issue.md"}},
+		"a rotated log's failure is over":   {map[string]string{log: start, log + ".1": failure("0309")}, []string{"set aside " + log + ".1"}},
+		"a backup of a log is all there is": {map[string]string{log + ".bak": failure("0309")}, []string{fault}},
+		"a rotated log is all there is":     {map[string]string{log + ".1": failure("0309")}, []string{fault}},
+		"the newer of two rotated logs":     {map[string]string{log + ".2": failure("0309"), log + ".1": start}, []string{"set aside " + log + ".2"}},
+		"times outweigh a date in a name":   {map[string]string{log: start, "nodes/win-1/logs/flanneld-20260310.log": failure("0310")}, []string{fault}},
+		"a failure that someone reports":    {map[string]string{"nodes/win-1/issue.md": told("0309")}, []string{fault}},
+		"the same, but weeks earlier":       {map[string]string{"nodes/win-1/issue.md": told("0214")}, []string{"set aside nodes/win-1/issue.md"}},
+		"the same, but the log is at hand":  {map[string]string{"nodes/win-1/issue.md": told("0309"), log: start}, []string{"set aside nodes/win-1/issue.md"}},
 		"the node as it was at another address": {
 			map[string]string{"then.md": "It was like this.\n\n" + networkList("192.168.0.77", "10.244.3.0/24") + "\n\n" + vipFile("10.244.6.2")},
 			[]string{"set aside then.md"},

@@ -11,7 +11,7 @@ import (
 
 // findPlaces gives each of the machine's configuration files its standing.
 func (m *machine) findPlaces() {
-	var own map[installer.Path]bool
+	var own map[installer.Path]standing
 	for _, it := range m.items {
 		place, isFile := it.diskPlace()
 		if !isFile || it.standing == noted {
@@ -20,10 +20,9 @@ func (m *machine) findPlaces() {
 		if own == nil {
 			own = m.namedPlaces()
 		}
-		switch {
-		case place != "" && own[lowerPath(place)]:
-			it.standing = named
-		case !isUsualPlace(place):
+		if known, isNamed := own[lowerPath(place)]; isNamed && place != "" {
+			it.standing = known
+		} else if !isUsualPlace(place) {
 			it.standing = copied
 		}
 	}
@@ -49,7 +48,7 @@ func (it *item) diskPlace() (place installer.Path, isFile bool) {
 }
 
 // namedPlaces returns, in lower case, the paths that the machine's flags, configuration and installer name.
-func (m *machine) namedPlaces() map[installer.Path]bool {
+func (m *machine) namedPlaces() map[installer.Path]standing {
 	var places, cniFiles []installer.Path
 	var readByPlugin, writtenByFlanneld installer.Path // subnet.env
 	var family installer.Family
@@ -71,9 +70,9 @@ func (m *machine) namedPlaces() map[installer.Path]bool {
 	}
 	places = append(places, cmp.Or(readByPlugin, writtenByFlanneld))
 	layout := cmp.Or(family, installer.Detect(cniFiles...)).Layout()
-	set := map[installer.Path]bool{}
+	set := map[installer.Path]standing{lowerPath(writtenByFlanneld): live}
 	for _, place := range append(places, layout.SourceVIP, layout.Request()) {
-		set[lowerPath(place)] = true
+		set[lowerPath(place)] = named
 	}
 	return set
 }

@@ -33,8 +33,10 @@ func (a *assembler) withoutPrivateNotes(byFile [][]*item) [][]*item {
 }
 
 // withoutBackups sets aside the backups of any machine or cluster that other files show.
-func (a *assembler) withoutBackups(items []*item) []*item {
+// Of a program that has left no other log, the failures in a backup still count.
+func (a *assembler) withoutBackups(items []*item) (kept []*item) {
 	fewest, fewestOfAnyMachine := map[*machine]int{}, math.MaxInt
+	hasLog := map[block.Program]bool{}
 	for _, it := range items {
 		count := len(it.file.Backups)
 		if known, ok := fewest[it.machine]; !ok || count < known {
@@ -43,18 +45,25 @@ func (a *assembler) withoutBackups(items []*item) []*item {
 		if it.machine != nil {
 			fewestOfAnyMachine = min(fewestOfAnyMachine, count)
 		}
+		hasLog[it.Program] = hasLog[it.Program] || count == 0
 	}
-	return slices.DeleteFunc(items, func(it *item) bool {
+	for _, it := range items {
 		allowed := fewest[it.machine]
 		if it.isOfAnyMachine() {
 			allowed = fewestOfAnyMachine
 		}
 		if len(it.file.Backups) <= allowed {
-			return false
+			kept = append(kept, it)
+			continue
 		}
-		a.notice(state.SetAside, source.Pos{File: nameOf(it.file, it.file.Backups[allowed])}, "its name marks it as a backup")
-		return true
-	})
+		backup := it.file.Backups[allowed]
+		if backup == it.file.Path && len(it.signals()) > 0 && !hasLog[it.Program] {
+			kept = append(kept, it.onlyFailures())
+			continue
+		}
+		a.notice(state.SetAside, source.Pos{File: nameOf(it.file, backup)}, "its name marks it as a backup")
+	}
+	return kept
 }
 
 // withoutAddedLists sets aside a list that someone put into a bundle whose manifest names one of that
@@ -91,6 +100,12 @@ func (it *item) isOfAnyMachine() bool {
 		return false
 	}
 	return m.isAnonymous() || m.name == "" && it.standing == noted
+}
+
+// isStrayBlank knows an empty dump that nothing ties to a machine, as a failed command leaves one.
+func (it *item) isStrayBlank() bool {
+	isEmpty := it.Kind == block.BlankDump || it.Kind == block.EmptyDump
+	return isEmpty && it.machine.isAnonymous() && len(it.machine.items) == 1
 }
 
 // liveEvidence is what the items that are not copies or notes show of one subject.
@@ -162,7 +177,7 @@ func (a *assembler) inEffect(items []*item) (kept []*item) {
 			continue
 		}
 		bySubject[it.machine].add(it)
-		if it.machine != nil && it.machine.os != source.Linux {
+		if it.machine != nil && it.machine.os != source.Linux && !it.isStrayBlank() {
 			ofAnyMachine.add(it)
 		}
 	}
@@ -216,7 +231,7 @@ func (e *liveEvidence) outranking(it *item, key slotKey) *item {
 		return nil
 	case key.slot.isLog && it.isCommandLine() && !better.Started:
 		return nil // an excerpt of the log does not show the flags
-	case it.standing < live:
+	case it.standing < live, it.isStrayBlank():
 		return better
 	}
 	return nil

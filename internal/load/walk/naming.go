@@ -26,9 +26,9 @@ const (
 
 var (
 	// backupWords mark a folder as a backup. One named "old" or "before" is a capture like any other.
-	backupWords = []string{"bak", "bkp", "backup", "backups", "orig", "original", "copy"}
+	backupWords = []string{"bak", "bkp", "backup", "backups", "orig", "copy"}
 	// formerWords mark a file, or a directory on a node's disk, as no longer in use.
-	formerWords = append([]string{"old", "prev", "previous", "before", "yesterday", "save", "disabled"}, backupWords...)
+	formerWords = append([]string{"original", "old", "prev", "previous", "before", "yesterday", "save", "disabled"}, backupWords...)
 	noteWords   = []string{"note", "notes", "todo", "readme", "history", "runbook", "howto"}
 )
 
@@ -40,9 +40,20 @@ func hasWord(name string, wanted []string) bool {
 	return slices.ContainsFunc(words(name), func(word string) bool { return slices.Contains(wanted, word) })
 }
 
-// isBackupName reports whether the name has one of the marks, or an editor's.
-func isBackupName(name string, marks []string) bool {
-	return strings.HasSuffix(name, "~") || hasWord(name, marks)
+// endsInMark reports whether the name's last word is one of the marks, or it has an editor's.
+// Elsewhere such a word may be part of what a node or a cluster is called.
+func endsInMark(name string, marks []string) bool {
+	all := words(name)
+	return strings.HasSuffix(name, "~") || len(all) > 0 && slices.Contains(marks, all[len(all)-1])
+}
+
+// isMarkedFile knows "a.json.bak", "a-old.json" and "Copy of a.json". "before.txt" is the backup of no other file.
+func isMarkedFile(name string, marks []string) bool {
+	if endsInMark(name, marks) {
+		return true
+	}
+	stem := words(strings.TrimSuffix(name, path.Ext(name)))
+	return len(stem) > 1 && (slices.Contains(marks, stem[0]) || slices.Contains(marks, stem[len(stem)-1]))
 }
 
 // stamp is the number or date that rotation, or a person who keeps a copy, adds to a name.
@@ -55,15 +66,15 @@ func (p *Place) readName(name string) {
 		return // the node's programs read these, whatever their names say
 	}
 	name = strings.TrimSuffix(name, ".gz")
-	// "before.txt" is not the backup of any other file.
-	isFormer := isBackupName(name, formerWords) && !slices.Contains(formerWords, strings.TrimSuffix(name, path.Ext(name)))
+	isFormer := isMarkedFile(name, formerWords)
+	isOutput := p.InLayout || hasEnding(strings.ToLower(name), []string{".json", ".yaml", ".yml", ".log"})
 	isLog := hasWord(name, []string{"log"}) || strings.EqualFold(path.Base(path.Dir(p.Path)), "logs")
 	switch {
-	case hasWord(name, noteWords):
+	case hasWord(name, noteWords) && (!isOutput || hasWord(name, []string{"notes"})):
 		p.Naming = Note
 	case hasEnding(strings.ToLower(name), []string{".md", ".markdown"}):
 		p.Naming = Markdown
-	case isFormer && hasWord(name, backupWords):
+	case isMarkedFile(name, backupWords):
 		p.markBackup()
 	case isLog && (isFormer || stamp().MatchString(name)):
 		p.Naming = RotatedLog

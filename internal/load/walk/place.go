@@ -139,14 +139,14 @@ func (p *Place) readFolders(s segments) {
 		case name == "" || namesNode:
 		case onDisk:
 			p.InLayout = true
-			if isBackupName(name, formerWords) {
+			if endsInMark(name, formerWords) {
 				p.Backups = append(p.Backups, p.Path[:end])
 			}
 		case slices.Contains(topicDirs, strings.ToLower(name)):
 			p.InLayout = i == len(s.names)-2
 		default:
 			p.Folders = append(p.Folders, p.Path[:end])
-			if i >= s.source-1 && hasWord(name, backupWords) {
+			if i >= s.source-1 && endsInMark(withoutArchiveEnding(name), backupWords) {
 				p.Backups = append(p.Backups, p.Path[:end])
 			}
 		}

@@ -128,6 +128,14 @@ func roleAt(full string, onDisk bool) Role {
 	return Anything
 }
 
+func withoutArchiveEnding(name string) string {
+	name = strings.TrimSuffix(strings.ToLower(name), ".gz")
+	if hasEnding(name, archiveEndings) {
+		return strings.TrimSuffix(name, path.Ext(name))
+	}
+	return name
+}
+
 func hnsRole(base string) Role {
 	base = strings.TrimLeft(strings.TrimPrefix(base, "hns"), "-_")
 	base = strings.Replace(strings.Replace(base, "-", "", 1), "_", "", 1)
