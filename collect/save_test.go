@@ -77,8 +77,10 @@ func TestSave(t *testing.T) {
 }
 
 func TestExecReportsStandardError(t *testing.T) {
+	self, err := os.Executable() // the one program that every system has
+	require.NoError(t, err)
 	var out strings.Builder
-	require.NoError(t, collect.Exec(t.Context(), &out, "go", "env", "GOOS"))
-	assert.Equal(t, runtime.GOOS, strings.TrimSpace(out.String()))
-	assert.ErrorContains(t, collect.Exec(t.Context(), &out, "go", "no-such-command"), "go help")
+	require.NoError(t, collect.Exec(t.Context(), &out, self, "-test.list="+t.Name()))
+	assert.Contains(t, out.String(), t.Name())
+	assert.ErrorContains(t, collect.Exec(t.Context(), &out, self, "-test.list=["), "invalid regexp")
 }

@@ -41,7 +41,7 @@ func TestPlantedSecretsStayOut(t *testing.T) {
 	w.outputs["kubectl logs"] = plant("CLI flags config: {etcdPassword:SECRET version:false}\n")
 	w.outputs["Win32_Process"] = strings.TrimSpace(w.outputs["Win32_Process"]) +
 		plant(" --master=SECRET\nflanneld.exe flanneld --etcd-password SECRET\nkubelet.exe kubelet --token=SECRET\n")
-	w.outputs["Get-WinEvent"] = plant(`time="2026-01-05T09:00:00Z" Starting rke2 agent --token SECRET`)
+	w.outputs["Get-WinEvent"] = plant(`time="2026-01-05T09:00:00Z" 4 Starting rke2 agent --token SECRET`)
 	w.errors["servicecidrs"] = errors.New(plant("proxy https://me:SECRET@proxy.example failed"))
 	const home, joined = "ProgramData/Kubernetes/", "kubeadm join --token SECRET\r\n"
 	w.write(home+".kubeclusterconfig", utf16(join, unicode.UseBOM))
@@ -88,7 +88,8 @@ func TestMadeUpSecretsStayOut(t *testing.T) {
 		w.write("k/flanneld.log", line)
 		w.write("k/kubelet.log", header+sandbox+text)
 		w.write("k/containerd.log", `time="2026-01-05T09:00:00Z" level=error error=`+strconv.Quote(sandbox+text))
-		w.outputs["Get-WinEvent"] = `time="2026-01-05T09:00:00Z" Flanneld exited: ` + text
+		w.outputs["Get-WinEvent"] = `time="2026-01-05T09:00:00Z" 2 Flanneld exited: ` + text + "\n" +
+			`time="2026-01-05T09:00:01Z" 2 Flanneld exited` + "\x1ferror=" + text
 		events := &kube.Objects{Events: []*kube.Event{{Reason: "FailedCreatePodSandBox", Message: "MESSAGE"}}}
 		w.outputs["get events "] = strings.Replace(listOf(events, kube.Events), `"MESSAGE"`, strconv.Quote(sandbox+text), 1)
 		w.errors["servicecidrs"] = errors.New(text)
