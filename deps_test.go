@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hnskit/hnskit/internal/sample"
 )
 
 const module = "github.com/hnskit/hnskit"
@@ -16,7 +18,7 @@ const module = "github.com/hnskit/hnskit"
 // dependencies returns a go list field of each package, as built for a system, by its path within the module.
 func dependencies(t *testing.T, goos, field string) map[string][]string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, "./...")
+	cmd := exec.CommandContext(t.Context(), sample.Program(t, "go"), "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, "./...")
 	cmd.Env = append(os.Environ(), "GOOS="+goos)
 	out, err := cmd.Output()
 	require.NoError(t, err)

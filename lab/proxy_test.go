@@ -110,11 +110,25 @@ func (p *proxyTrial) runWritten() {
 		}
 	}
 	p.settle()
-	seen = append(seen, p.judge(p.takeRound())...)
+	second := p.takeRound()
+	seen = append(seen, p.judge(second)...)
+	assert.Equal(p.t, p.modifies, wasModified(first.hns, second.hns), "whether a load balancer is changed in place")
 	for _, known := range knownDifferences() {
 		assert.Equal(p.t, known.appearsOn(p.proxySetup), slices.Contains(seen, known.name), "whether %q appears", known.name)
 	}
 	p.remove(services)
+}
+
+// wasModified reports whether a load balancer has kept its ID and got other backends.
+func wasModified(before, after *hnsmodel.Snapshot) bool {
+	for _, old := range before.LoadBalancers.Items {
+		for _, lb := range after.LoadBalancers.Items {
+			if lb.ID == old.ID && !slices.Equal(lb.Backends, old.Backends) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (p *proxyTrial) runRandom(seed int) {

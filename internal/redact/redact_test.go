@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -208,6 +209,9 @@ var repeats = []string{
 }
 
 func TestTimeIsLinear(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows' clock is too coarse to time the short text")
+	}
 	fastest := func(text string) time.Duration {
 		best := time.Hour
 		for range 3 {
