@@ -181,6 +181,7 @@ func TestAProgramsLastWordsAreReported(t *testing.T) {
 			name: "kubelet's fatal line on something else",
 			file: "kubelet.log",
 			text: atOnce.klog("F", 30, "server.go", "bad cgroup"),
+			want: programFailed, says: "bad cgroup",
 		},
 		{
 			name: "kubelet's fatal line on the network", file: "kubelet.log",

@@ -74,6 +74,8 @@ type Node struct {
 	// ControlPlane says that a role label marks the node as part of the control
 	// plane. False is no proof of a worker, because not every input shows labels.
 	ControlPlane bool
+	// NetworkNotReady is kubelet's message, if the node is not Ready because of its network plugin.
+	NetworkNotReady source.Fact[string]
 	// Flags are those of an RKE2 or k3s server.
 	Flags Flags
 	// Partial says that the podCIDRs and annotations were not shown, as in a table.
@@ -122,12 +124,24 @@ type Pod struct {
 	Program Program
 	// Running is true in phase Running, unless the pod is being deleted.
 	Running bool
+	// CrashLooping says that a container is in CrashLoopBackOff. It is read only where [Pod.RunsNetwork] holds.
+	CrashLooping bool
 	// HostNetwork is true for HostProcess pods too, and for a row of a table
 	// whose address is a node's.
 	HostNetwork bool
 	// OwnDNS says that the pod's dnsPolicy does not use the cluster's server.
 	OwnDNS    bool
 	HostPorts []uint16
+}
+
+// networkPods are how the pods of the programs that make the pod network are named.
+var networkPods = []string{"kube-flannel-", "kube-proxy-", "calico-node-", "canal-", "rke2-canal-", "antrea-agent-", "azure-cns-"}
+
+// RunsNetwork reports whether the pod's name is that of a CNI's agent or of kube-proxy.
+func (p *Pod) RunsNetwork() bool { return isNetworkPod(p.Name) }
+
+func isNetworkPod(name string) bool {
+	return slices.ContainsFunc(networkPods, func(start string) bool { return strings.HasPrefix(name, start) })
 }
 
 // Owner is the kind of a pod's controller, which may be a custom kind.
@@ -229,6 +243,8 @@ type Event struct {
 	Meta
 	Reason  string
 	Message string
+	// Count is how often it happened, or 0 if that is not shown.
+	Count int
 	// Node is the machine that reported the event, if one did.
 	Node string
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -265,6 +266,12 @@ func (d *decoder) endList(list *object, waiting []*object, before counts) {
 	}
 }
 
+// count gives 0 for what is no number, since other kinds use the key too.
+func (d *decoder) count() int {
+	n, _ := strconv.Atoi(d.r.Text())
+	return n
+}
+
 func (d *decoder) eventMember(o *object, key []byte) {
 	switch string(key) {
 	case "reason":
@@ -273,6 +280,10 @@ func (d *decoder) eventMember(o *object, key []byte) {
 		o.event.Message, o.event.Pos = d.r.Text(), d.r.Pos()
 	case "source", "deprecatedsource":
 		d.member("host", func() { o.event.Node = d.r.Shared() })
+	case "count", "deprecatedcount":
+		o.event.Count = max(o.event.Count, d.count())
+	case "series":
+		d.member("count", func() { o.event.Count = d.count() })
 	case "lasttimestamp", "eventtime":
 		o.touch(d.r.Time())
 	default:

@@ -91,7 +91,7 @@ func (d *decoder) marks(o *object) {
 		case labelOS, "beta.kubernetes.io/os":
 			o.node.OS = source.OS(strings.ToLower(d.r.Shared()))
 		case labelControlPlane, "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane",
-			"node-role.kubernetes.io/etcd":
+			"node-role.kubernetes.io/etcd", "node.kubernetes.io/microk8s-controlplane":
 			o.node.ControlPlane = true
 		case "kubernetes.io/config.mirror": // old kubelets give a static pod no owner
 			o.pod.Owner = OwnerNode
@@ -158,6 +158,10 @@ func (d *decoder) spec(o *object) {
 					o.node.PodCIDRPos = d.r.Pos()
 				}
 			}
+		case "taints":
+			for range d.r.Elements() {
+				d.member("key", func() { d.taint(&o.node) })
+			}
 		case "cidrs":
 			for range d.r.Elements() {
 				o.cidrs, o.Pos = appendNew(o.cidrs, d.r.Prefix()), d.r.Pos()
@@ -165,6 +169,12 @@ func (d *decoder) spec(o *object) {
 		default:
 			d.serviceSpec(&o.service, key)
 		}
+	}
+}
+
+func (d *decoder) taint(n *Node) {
+	if d.is(labelControlPlane) || d.is("node-role.kubernetes.io/master") {
+		n.ControlPlane = true
 	}
 }
 
@@ -263,6 +273,10 @@ func (d *decoder) status(o *object) {
 			for range d.r.Elements() {
 				d.condition(o)
 			}
+		case "containerstatuses", "initcontainerstatuses":
+			if isNetworkPod(o.Name) { // most of the input is other pods
+				d.containerStatuses(&o.pod)
+			}
 		case "addresses":
 			for range d.r.Elements() {
 				d.nodeAddress(&o.node)
@@ -275,9 +289,21 @@ func (d *decoder) status(o *object) {
 	}
 }
 
+// crashLoop is the reason for which a container waits that has ended again and again.
+const crashLoop = "CrashLoopBackOff"
+
+func (d *decoder) containerStatuses(p *Pod) {
+	readReason := func() { p.CrashLooping = p.CrashLooping || d.is(crashLoop) }
+	readWaiting := func() { d.member("reason", readReason) }
+	for range d.r.Elements() {
+		d.member("state", func() { d.member("waiting", readWaiting) })
+	}
+}
+
 func (d *decoder) condition(o *object) {
 	var network, holds bool
 	var reason string
+	var notReady source.Fact[string]
 	for key := range d.r.Members() {
 		switch string(key) {
 		case "type":
@@ -286,12 +312,19 @@ func (d *decoder) condition(o *object) {
 			holds = d.is("True")
 		case "reason":
 			reason = d.r.Shared()
+		case "message":
+			if message := d.r.Bytes(); bytes.Contains(message, []byte("NetworkPluginNotReady")) {
+				notReady = source.At(string(message), d.r.Pos())
+			}
 		case "lasttransitiontime":
 			o.touch(d.r.Time())
 		}
 	}
 	if network && holds {
 		o.node.NetworkUnavailable = source.At(reason, d.r.Pos())
+	}
+	if notReady.Known() && !holds {
+		o.node.NetworkNotReady = notReady
 	}
 }
 

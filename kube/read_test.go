@@ -267,6 +267,14 @@ func TestAPodsOwner(t *testing.T) {
 }
 
 func TestANodesRole(t *testing.T) {
+	for _, other := range []string{
+		"spec: {taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]}",
+		"metadata: {labels: {node.kubernetes.io/microk8s-controlplane: microk8s-controlplane}}",
+	} {
+		o, err := read("kind: Node\n" + other)
+		require.NoError(t, err)
+		assert.True(t, o.Nodes.Items[0].ControlPlane, other)
+	}
 	for role, want := range map[string]bool{"control-plane": true, "master": true, "controlplane": true, "worker": false} {
 		t.Run(role, func(t *testing.T) {
 			o, err := read("kind: Node\nmetadata: {labels: {node-role.kubernetes.io/" + role + ": ''}}")

@@ -98,11 +98,13 @@ func writeNode(n *Node) *node {
 	}
 	notes.Add(text(noteRKE2Args, string(n.Flags.args().Marshal())).If(len(n.Flags) > 0))
 	addresses := jsondoc.List(n.InternalIPs, func(a netip.Addr) *node { return jsondoc.Obj(text("type", "InternalIP"), text("address", a.String())) })
-	condition := jsondoc.Obj(text("type", "NetworkUnavailable"), text("status", "True"), text("reason", n.NetworkUnavailable.Value))
+	unavailable := jsondoc.Obj(text("type", "NetworkUnavailable"), text("status", "True"), text("reason", n.NetworkUnavailable.Value))
+	notReady := jsondoc.Obj(text("type", "Ready"), text("status", "False"), text("message", redact.Text(n.NetworkNotReady.Value)))
+	conditions := jsondoc.Arr().Add(unavailable.If(n.NetworkUnavailable.Known()), notReady.If(n.NetworkNotReady.Known()))
 	labels := group("labels", text(labelOS, n.OS), jsondoc.Str("").If(n.ControlPlane).As(labelControlPlane))
 	return writeObject("v1", "Node", n.Meta, []*node{labels, notes.OrNil().As("annotations")},
 		jsondoc.Obj(first("podCIDR", n.PodCIDRs), list("podCIDRs", n.PodCIDRs)).If(!n.Partial).As("spec"),
-		group("status", addresses.OrNil().As("addresses"), jsondoc.Arr(condition).If(n.NetworkUnavailable.Known()).As("conditions"),
+		group("status", addresses.OrNil().As("addresses"), conditions.OrNil().As("conditions"),
 			group("nodeInfo", text("containerRuntimeVersion", n.Runtime.Value), text("kernelVersion", n.Kernel.Value),
 				text("kubeletVersion", n.Kubelet.String()).If(n.Kubelet != 0), text("operatingSystem", n.OS))))
 }
@@ -112,10 +114,12 @@ func writePod(p *Pod) *node {
 	command := jsondoc.Arr(jsondoc.Str(p.Program.String())).If(p.Program != 0)
 	container := jsondoc.Obj(command.As("command"), p.Flags.args().OrNil().As("args"), ports.OrNil().As("ports"))
 	ips := jsondoc.List(p.IPs, func(a netip.Addr) *node { return jsondoc.Obj(text("ip", a.String())) })
+	crashing := jsondoc.Arr(jsondoc.Obj(group("state", group("waiting", text("reason", crashLoop))))).If(p.CrashLooping)
 	return writeObject("v1", "Pod", p.Meta, []*node{p.Owner.references().As("ownerReferences")},
 		group("spec", text("nodeName", p.Node), jsondoc.Bool(p.HostNetwork).OrNil().As("hostNetwork"), text("dnsPolicy", "Default").If(p.OwnDNS),
 			jsondoc.Arr().Add(container.OrNil()).OrNil().As("containers")),
-		group("status", text("phase", "Running").If(p.Running), first("podIP", p.IPs), ips.OrNil().As("podIPs")))
+		group("status", text("phase", "Running").If(p.Running), first("podIP", p.IPs), ips.OrNil().As("podIPs"),
+			crashing.As("containerStatuses")))
 }
 
 // references is absent for an unknown owner, and an empty list for none.
@@ -171,7 +175,8 @@ func writeServiceCIDR(c *ServiceCIDR) *node {
 }
 
 func writeEvent(e *Event) *node {
-	return writeObject("v1", "Event", e.Meta, nil, text("reason", e.Reason), text("message", redact.Text(e.Message)), group("source", text("host", e.Node)))
+	return writeObject("v1", "Event", e.Meta, nil, text("reason", e.Reason), text("message", redact.Text(e.Message)),
+		jsondoc.Int(e.Count).OrNil().As("count"), group("source", text("host", e.Node)))
 }
 
 func (o *Objects) configMaps() []*node {

@@ -27,8 +27,8 @@ func fallbackRules() []Rule {
 		Summary: "A PowerShell script on the node fails, and no other rule explains it.",
 		Impact:  "The program that the script sets up does not start.",
 		Doc: "It takes any error record that names a script, in any language and in the views of PowerShell 5.1 and 7. " +
-			"It stays quiet if the script's program then starts, for a command typed at a prompt, " +
-			"and for scripts that collect logs.",
+			"At a prompt, it takes only the start of a script or of one of the node's services. It stays quiet if the " +
+			"script's program then starts, if what it was to make exists already, and for scripts that collect logs.",
 		CausedBy: []ID{HostInterfaceNotFound, HostNoDefaultRoute},
 		Node:     checkScripts,
 	}, {
@@ -36,11 +36,12 @@ func fallbackRules() []Rule {
 		Summary: "A network program logs a fatal or lasting error, and no other rule explains it.",
 		Impact:  "The program is not doing its part of the pod network.",
 		Doc: "It quotes a fatal line, a panic, an exit, or an error that repeats up to the end of the log; " +
-			"of kubelet and the runtime, only those about the network. It also takes a known failure whose own rule " +
+			"of kubelet and the runtime, only a fatal one or one about the network. If no other error is found, it also " +
+			"takes a network program's pod in CrashLoopBackOff, and a Node that is not Ready because of its plugin. It also takes a known failure whose own rule " +
 			"finds nothing in the state. It stays quiet for errors that healthy programs survive, and after a restart " +
 			"or a later success. It is a symptom only of a cause that stops that program, and a stopped flanneld or " +
 			"kube-proxy explains what is missing in turn.",
-		Cluster: checkControllers,
+		Cluster: checkCluster,
 		Node:    checkPrograms,
 	}}
 }

@@ -16,13 +16,38 @@ func checkPrograms(p *Pass, n *state.NodeView) {
 	}
 }
 
-func checkControllers(p *Pass, v *state.View) {
-	if !p.Applies(len(v.Signals) > 0) {
+func checkCluster(p *Pass, v *state.View) {
+	// A status says that something fails and not why, so any error that a rule has found says more.
+	if !p.ledger.hasError() {
+		reportStatuses(p, v)
+	}
+	if !p.Applies(len(v.Signals)+len(p.findings) > 0) {
 		return
 	}
 	reportFailures(p, p.selectSignals(v.Signals, func(s state.Signal) bool {
 		return !p.ledger.tells(s, nil) && !controllerRecovered(s, v)
 	}))
+}
+
+func reportStatuses(p *Pass, v *state.View) {
+	for _, pod := range v.Pods.Items {
+		if !pod.CrashLooping {
+			continue
+		}
+		f := p.Report("pod %s is in CrashLoopBackOff", pod.Key()).On(pod.Node)
+		f.Cite(pod.Pos, "its container ends again and again")
+		f.Repair(do("Read the log of its last run, and check that too.").
+			Run("kubectl logs --previous -n %s %s", cmp.Or(pod.Namespace, "NAMESPACE"), pod.Name))
+	}
+	for _, node := range v.Nodes.Items {
+		if !node.NetworkNotReady.Known() {
+			continue
+		}
+		f := p.Report("the node is not Ready: %s", node.NetworkNotReady.Value).On(node.Name)
+		f.Cite(node.NetworkNotReady.Pos, "kubelet finds its network plugin not ready")
+		f.Repair(do("See whether the CNI's agent runs on the node, and read its log and the runtime's.").
+			Run("kubectl get pods -A -o wide"))
+	}
 }
 
 // reportFailures makes one finding of each program's failures of one kind, which quotes the latest.

@@ -39,7 +39,7 @@ func subnetEnvRules() []Rule {
 		Impact:        "New pods get addresses that HNS refuses with 0x803b001e, or that no other node routes here.",
 		Doc:           "FLANNEL_SUBNET is compared with its host bits masked, so 10.244.4.1/24 and 10.244.4.0/24 are the same.",
 		CausedBy:      flanneldDown(),
-		CausedThrough: []ID{HNSNetworkStale},
+		CausedThrough: []ID{HNSNetworkStale, FlannelSubnetEnvMissing},
 		Node:          checkSubnetEnvCurrent,
 	}, {
 		ID: FlannelBridgeStale, Severity: Error,
@@ -105,10 +105,23 @@ func reportSubnetEnvElsewhere(p *Pass, n *state.NodeView) {
 	pos, absent := n.IsAbsent(read)
 	if absent && n.SubnetEnv.Content == nil {
 		f.Cite(pos, "that file does not exist")
+	} else if isSubnetEnvStale(n) {
+		f.Cite(n.SubnetEnv.Content.Pos(flannelcfg.KeySubnet), "that file is an old one").About(subnetSubject(writtenSubnet(n)))
 	} else if !f.logged {
 		f.Severity, f.latent = Warning, true
 		f.Impact = "Pods start only while an old file is there, and get wrong addresses once the node's subnet changes."
 	}
+}
+
+// writtenSubnet returns the subnet in the file that the plugin reads.
+func writtenSubnet(n *state.NodeView) source.Fact[netip.Prefix] {
+	env := cmp.Or(n.SubnetEnv.Content, new(flannelcfg.SubnetEnv))
+	return source.At(env.Subnet.Masked(), env.Pos(flannelcfg.KeySubnet))
+}
+
+func isSubnetEnvStale(n *state.NodeView) bool {
+	written := writtenSubnet(n).Value
+	return written.IsValid() && n.Lease.Known() && written != n.Lease.Value
 }
 
 func checkSubnetEnvValid(p *Pass, n *state.NodeView) {
@@ -142,7 +155,7 @@ func checkSubnetEnvCurrent(p *Pass, n *state.NodeView) {
 		return
 	}
 	env := cmp.Or(n.SubnetEnv.Content, new(flannelcfg.SubnetEnv))
-	written := source.At(env.Subnet.Masked(), env.Pos(flannelcfg.KeySubnet))
+	written := writtenSubnet(n)
 	current := n.Lease
 	if s := n.Network.Subnet(); s.Prefix.IsValid() {
 		current = cmp.Or(current, source.At(s.Prefix.Masked(), s.Pos))

@@ -54,6 +54,10 @@ func TestTheSubnetEnvThatCountsIsTheOneThatIsRead(t *testing.T) {
 			edits: edits{flanneldWritesMovedEnv}, files: map[installer.Path]string{movedEnv: goodEnv}, absent: usual,
 			cause: rules.FlannelSubnetEnvMissing, severity: rules.Error, says: `"subnetFile"`,
 		},
+		"the plugin reads a file that is out of date": {
+			edits: edits{flanneldWritesMovedEnv}, files: map[installer.Path]string{usual: staleEnv, movedEnv: goodEnv},
+			cause: rules.FlannelSubnetEnvMissing, severity: rules.Error, says: `"subnetFile"`,
+		},
 		"the plugin lives on an old file": {
 			edits: edits{flanneldWritesMovedEnv}, files: map[installer.Path]string{usual: goodEnv},
 			cause: rules.FlannelSubnetEnvMissing, severity: rules.Warning, says: `"subnetFile"`,

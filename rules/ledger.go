@@ -44,6 +44,15 @@ func (l *ledger) record(p *Pass) {
 	}
 }
 
+func (l *ledger) hasError() bool {
+	for _, found := range l.faults {
+		if slices.ContainsFunc(found, func(f *Finding) bool { return f.Severity == Error }) {
+			return true
+		}
+	}
+	return false
+}
+
 // tells reports whether the rule that owns a signal has reported it, or was left out of the check.
 // The machine is nil for a signal of the control plane's.
 func (l *ledger) tells(s state.Signal, n *state.NodeView) bool {

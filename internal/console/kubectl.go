@@ -133,6 +133,7 @@ func podRow(o *kube.Objects, meta kube.Meta, cells []string) bool {
 	}
 	// A table does not show the dnsPolicy.
 	pod := &kube.Pod{Meta: meta, Running: cells[1] == "Running", OwnDNS: true}
+	pod.CrashLooping = pod.RunsNetwork() && strings.HasSuffix(cells[1], "CrashLoopBackOff")
 	if i := slices.IndexFunc(cells, func(cell string) bool { return parseAddr(cell).IsValid() }); i >= 0 && i+1 < len(cells) {
 		pod.IPs, pod.IPPos, pod.Node = []netip.Addr{parseAddr(cells[i])}, meta.Pos, cells[i+1]
 	}

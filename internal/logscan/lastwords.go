@@ -10,10 +10,17 @@ import (
 
 var (
 	// panicStarts begin the report of a Go program's crash, and usageStarts its refusal of a command line.
-	panicStarts = []string{"panic: ", "fatal error: "}
+	panicStarts = []string{"panic: ", "fatal error: ", "Exception 0xc"}
 	usageStarts = []string{"flag provided but not defined: ", "Error: unknown flag: ", "Error: invalid argument "}
-	stackLine   = lazy(`^(?:goroutine \d+ |\[signal |created by |panic: |\S+\.go:\d+|\S+\(.*\)$)`)
+	stackLine   = lazy(`^(?:goroutine \d+ |\[signal |created by |panic: |PC=0x|signal arrived |\S+\.go:\d+|\S+\(.*\)$)`)
 )
+
+const containerdExits = "containerd: failed to "
+
+// BeginsLastWords reports whether a line without a header begins what a dying program prints.
+func BeginsLastWords(line string) bool {
+	return startsWithAny(line, panicStarts) || startsWithAny(line, usageStarts) || strings.HasPrefix(line, containerdExits)
+}
 
 func startsWithAny(text string, starts []string) bool {
 	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
@@ -34,6 +41,8 @@ func (s *Scanner) lastWords(number int, text string) bool {
 		return true
 	case startsWithAny(text, usageStarts):
 		return s.died(s.lastWriter(), s.unstamped(number, text))
+	case strings.HasPrefix(text, containerdExits):
+		return s.died(state.ProgramRuntime, s.unstamped(number, text))
 	case strings.HasPrefix(text, "FATA["): // logrus on a console
 		e := s.unstamped(number, text)
 		e.Length = strings.Index(text, "]") + 1
@@ -68,8 +77,9 @@ func (s *Scanner) lastWriter() state.Program {
 }
 
 // died notes a program's last words, and reports whether they bear on the network.
+// Those of kubelet and the runtime always do, since no pod gets a network without them.
 func (s *Scanner) died(program state.Program, e *entry) bool {
-	if !bearsOnNetwork(program, e.line) {
+	if program != state.ProgramRuntime && !bearsOnNetwork(program, e.line) {
 		return false
 	}
 	s.failed(state.ProgramFailed, program, e)

@@ -199,6 +199,10 @@ var rows = []row{
 	{program: runtime, signal: state.SandboxFailed, anchor: "network namespace for sandbox", expr: `failed to create network namespace for sandbox`},
 	{program: runtime, signal: state.SandboxFailed, anchor: "failed to create pod network sandbox", expr: `failed to create pod network sandbox`},
 	{program: runtime, signal: state.SandboxFailed, anchor: "Error response from daemon: ", expr: `sandbox.*Error response from daemon: (?:network \S+ not found|failed to create endpoint)`},
+	// A plugin that hangs shows only as a timeout, and then as the name that the first attempt still holds.
+	{program: runtime, signal: state.SandboxFailed, anchor: "code = DeadlineExceeded",
+		expr: `(?:[Ff]ailed to create (?:pod )?sandbox|RunPodSandbox|CreatePodSandbox).*code = DeadlineExceeded desc = context deadline`},
+	{program: runtime, signal: state.SandboxFailed, anchor: "failed to reserve sandbox name", expr: `failed to reserve sandbox name`},
 
 	// kubelet and the runtime.
 	{program: runtime, stage: 1, anchor: "Running RKE2 kubelet [", expr: `Running RKE2 kubelet \[(?P<detail>[^\]]*)`, fact: rke2KubeletArgs},

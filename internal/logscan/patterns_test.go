@@ -217,6 +217,8 @@ var samples = []struct{ message, want string }{
 	{`"Caches are synced" controller="service config"`, ""},
 	{`failed to find network info for sandbox "9f2c"`, "sandbox-failed()"},
 	{`failed to create network namespace for sandbox "9f2c": no such interface`, "sandbox-failed()"},
+	{`Failed to create pod sandbox: rpc error: code = DeadlineExceeded desc = context deadline exceeded`, "sandbox-failed()"},
+	{`Failed to create pod sandbox: rpc error: code = Unknown desc = failed to reserve sandbox name "web_shop_1"`, "sandbox-failed()"},
 	{`failed to create pod network sandbox k8s_web-1: no answer`, "sandbox-failed()"},
 	{`failed to start sandbox container for pod "web-1": Error response from daemon: network host not found`, "sandbox-failed()"},
 	{`RunPodSandbox for &PodSandboxMetadata{Name:web-1,Namespace:shop,} returns sandbox id "9f2c"`, ""},

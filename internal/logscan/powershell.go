@@ -135,10 +135,20 @@ func (s *Scanner) PowerShellError(lines []block.Line) {
 	lines = lines[recordStart(lines):]
 	// Windows PowerShell dresses a program's first line on stderr as an error.
 	isStderr := strings.Contains(unbroken, "NativeCommandError") || strings.Contains(lines[0].Text, ".exe : ")
-	if e := readNormalView(lines); e.script != "" && !isStderr {
+	e := readNormalView(lines)
+	if e.script == "" && !mistyped().MatchString(unbroken) {
+		e.script = firstGroup(startsNode().FindStringSubmatch(joinLines(lines, "\n")))
+	}
+	if e.script != "" && !isStderr && !strings.Contains(unbroken, "ResourceExists") { // as mkdir says at every second start
 		s.scriptFailed(lines, e)
 	}
 }
+
+var (
+	// startsNode finds a statement at a prompt that starts a part of the node: a script or a service.
+	startsNode = lazy(`(?m)^\+ (?:& *)?(\S+\.(?i:ps1)|(?i:(?:Re)?Start-Service) (?:-Name )?(?i:kube\S*|containerd|flannel\S*|rke2|calico\S*|hns))`)
+	mistyped   = lazy(`CommandNotFoundException|ParameterBindingException|ParserError`)
+)
 
 // unwrap joins lines that a console broke inside words.
 func unwrap(lines []block.Line) string {

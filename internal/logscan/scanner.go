@@ -43,6 +43,8 @@ type Scanner struct {
 
 // entry is one line of a log.
 type entry struct {
+	// count is how many lines the entry stands for, or 0 for one.
+	count  int
 	number int
 	line   []byte
 	Header
@@ -84,8 +86,11 @@ func (s *Scanner) read(e *entry) {
 }
 
 // Message reads a text that is known to be a program's, such as an Event's.
-func (s *Scanner) Message(number int, text string, at time.Time) {
-	e := entry{number: number, line: []byte(text)}
+func (s *Scanner) Message(number int, text string, at time.Time) { s.Event(number, text, at, 1) }
+
+// Event is Message for a text that came count times.
+func (s *Scanner) Event(number int, text string, at time.Time, count int) {
+	e := entry{number: number, line: []byte(text), count: count}
 	if !at.IsZero() {
 		e.stamp = []byte(at.Format(time.DateTime))
 		s.clock.latestMessage = state.NewLogTime(at)

@@ -39,7 +39,7 @@ func (r *run) sight(m match, e *entry, shape shape) {
 	} else {
 		seen.longestGap = max(seen.longestGap, gap)
 	}
-	seen.Count += max(m.repeats, 1)
+	seen.Count += max(m.repeats, e.count, 1)
 	seen.Fatal = m.failure.Fatal || e.level == fatal
 	seen.Pos, seen.Time, seen.age = m.pos, m.time, e.age
 	seen.line = append(seen.line[:0], e.line[:min(len(e.line), maxMessage)]...)

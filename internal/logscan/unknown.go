@@ -67,9 +67,9 @@ func (s *Scanner) otherError(e *entry) {
 	}
 	program := s.writerOf(e)
 	switch {
-	case !bearsOnNetwork(program, message):
 	case e.level == fatal:
-		s.failed(state.ProgramFailed, program, e)
+		s.died(program, e)
+	case !bearsOnNetwork(program, message):
 	case isNoise(message):
 	case isWatchError(message):
 		s.failed(state.WatchFailed, program, e)

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 )
 
@@ -56,6 +57,8 @@ func (n *namer) read(start, end int) name {
 	switch {
 	case n.isParameter(found) && !isListOption(text):
 		found.meaning = secret
+	case n.isPasswordSwitch(found), n.isEndOfCutName(found):
+		found.meaning = secret
 	case found.meaning == doubtful && kindOfKey().MatchString(behind(n.text, start)):
 		found.meaning = secret
 	case strings.EqualFold(text, "value"):
@@ -64,6 +67,22 @@ func (n *namer) read(start, end int) name {
 		}
 	}
 	return found
+}
+
+// isPasswordSwitch knows the /p and /rp of Windows' commands.
+func (n *namer) isPasswordSwitch(name name) bool {
+	isSwitch := byteAt(n.text, name.start-1) == '/' && isAnyAt(n.text, name.start-2, blanks)
+	return isSwitch && (strings.EqualFold(name.text, "p") || strings.EqualFold(name.text, "rp"))
+}
+
+// isEndOfCutName knows what is left of a telling name where PowerShell shortens a statement.
+func (n *namer) isEndOfCutName(name name) bool {
+	if !strings.HasSuffix(n.text[:name.start], "+ ... ") {
+		return false
+	}
+	return slices.ContainsFunc([]string{"password", "token", "secret", "credential", "key"}, func(whole string) bool {
+		return strings.HasSuffix(whole, strings.ToLower(name.text))
+	})
 }
 
 // isParameter reports whether a name is one of a URL's query.
@@ -238,12 +257,18 @@ func (n *namer) inSentence(name name, start int) int {
 	switch {
 	case quoteEnd(n.text, start) > start:
 		return n.value(name, start, atField)
-	case isAddress(word), startsFlag(n.text, start), meaningOf(strings.TrimRight(word, ":,")) != nothing:
+	case isAddress(word), startsFlag(n.text, start), isAnotherName(word):
 		return start
 	case isPlainWord(word) && !mayBeAnyWord, startsField(n.text, start), isFilePath(word):
 		return start
 	}
 	return n.word(start)
+}
+
+// isAnotherName tells a telling name from a secret that has such a word in it.
+func isAnotherName(word string) bool {
+	bare := strings.TrimRight(word, ":,")
+	return meaningOf(bare) != nothing && (isIdentifier(bare) || strings.HasSuffix(word, ":"))
 }
 
 // dump hides a list or map of a workload's settings.

@@ -42,7 +42,7 @@ func meaningOf(name string) meaning {
 	switch lower {
 	case "key", "basic", "bearer", "negotiate", "ntlm":
 		return doubtful
-	case "convertto-securestring", "net", "net.exe", "cmdkey", "cmdkey.exe", "htpasswd":
+	case "convertto-securestring", "net", "net.exe", "cmdkey", "cmdkey.exe", "htpasswd", "objectname":
 		return command
 	}
 	last := strings.ToLower(lastWord(name))

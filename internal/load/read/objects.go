@@ -66,7 +66,7 @@ func (f *file) readEvents(events []*kube.Event) (blocks []*block.Block) {
 	})
 	logs := logscan.New(f.Name)
 	for i, e := range events {
-		logs.Message(e.Pos.Line, e.Message, e.Changed)
+		logs.Event(e.Pos.Line, e.Message, e.Changed, e.Count)
 		if i+1 < len(events) && events[i+1].Node == e.Node {
 			continue
 		}

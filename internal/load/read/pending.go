@@ -59,6 +59,10 @@ func (s *scanner) readConsole(lines []block.Line, more bool) (unread []block.Lin
 			i += taken
 			continue
 		}
+		if taken := s.readEventTable(lines[i:]); taken > 0 {
+			i += taken
+			continue
+		}
 		text, taken := s.unbroken(lines[i:])
 		if strings.Contains(text, "FullyQualifiedErrorId") {
 			s.logs.PowerShellError(lines[max(errorStart, i+taken-tallestError) : i+taken])

@@ -100,7 +100,7 @@ func beginsAnew(line []byte) bool {
 	trimmed := bytes.TrimSpace(line)
 	isEvent := hasAnyPrefix(trimmed, "Warning  ", "Normal  ")
 	isScriptError := hasAnyPrefix(trimmed, "+ ", "At ") || bytes.Contains(trimmed, []byte("FullyQualifiedErrorId"))
-	isCrash := hasAnyPrefix(trimmed, "panic: ", "fatal error: ", "Write-Error: ")
+	isCrash := logscan.BeginsLastWords(string(trimmed)) || hasPrefix(trimmed, "Write-Error: ")
 	return isEvent || isScriptError || isCrash || hasPrefix(trimmed, "FLANNEL_NETWORK=") ||
 		isCommentHeader(line) || logscan.IsStartUp(trimmed)
 }
