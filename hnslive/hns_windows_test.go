@@ -7,14 +7,24 @@ import (
 	"github.com/Microsoft/hcsshim/hcn"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/windows"
 
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/hnstest"
+	"github.com/hnskit/hnskit/internal/parsetest"
 )
 
+// underHNSWine reports whether HNS calls go to the stand-in DLLs.
+func underHNSWine() bool {
+	return windows.NewLazySystemDLL("computenetwork.dll").NewProc("HnskitStandIn").Find() == nil
+}
+
+// openIfAsked opens a fake node's HNS under hnswine, and else the real one if the variable allows it.
 func openIfAsked(t *testing.T, variable string) hnsmodel.ReadWriter {
 	t.Helper()
-	if os.Getenv(variable) != "1" {
+	if underHNSWine() {
+		hnstest.Serve(t, hnstest.NewHNS(&hnstest.NewCluster().Windows[0].HNS))
+	} else if os.Getenv(variable) != "1" {
 		t.Skipf("set %s=1 and run as an administrator", variable)
 	}
 	hns, err := Open()
@@ -32,6 +42,24 @@ func TestLiveRead(t *testing.T) {
 	for _, n := range theirs {
 		require.NotNil(t, s.Network(n.Name), n.Name)
 	}
+}
+
+func TestCaptureGivesWhatTheFakeHolds(t *testing.T) {
+	if !underHNSWine() {
+		t.Skip("needs hnswine")
+	}
+	fake := hnstest.NewHNS(&hnstest.NewCluster(hnstest.WithDSR()).Windows[0].HNS)
+	hnstest.Serve(t, fake)
+	hns, err := Open()
+	require.NoError(t, err)
+	got, err := hnsmodel.Capture(t.Context(), hns)
+	require.NoError(t, err)
+
+	want := fake.Snapshot()
+	assert.Equal(t, want.Version.Value, got.Version.Value)
+	assert.Equal(t, parsetest.Facts(want.Networks.Items), parsetest.Facts(got.Networks.Items))
+	assert.Equal(t, parsetest.Facts(want.Endpoints.Items), parsetest.Facts(got.Endpoints.Items))
+	assert.Equal(t, parsetest.Facts(want.LoadBalancers.Items), parsetest.Facts(got.LoadBalancers.Items))
 }
 
 // TestLiveBehaviour creates and deletes a network on this machine.

@@ -112,35 +112,43 @@ func (h *HNS) routePeers(ctx context.Context, id hnsmodel.ID, nodes []*kube.Node
 // If HNS refuses the source VIP the sync ends there, with no load balancer, and
 // the error wraps HNS's code. The real kube-proxy then keeps running.
 func (h *HNS) SyncProxy(ctx context.Context, in kubeproxy.Input) error {
-	old, err := h.LoadBalancers(ctx)
-	for _, lb := range old {
-		err = errors.Join(err, h.DeleteLoadBalancer(ctx, lb.ID))
+	if err := h.deleteLoadBalancers(ctx); err != nil {
+		return err
 	}
 	name := in.Settings.NetworkName.Value
-	if err == nil {
-		in.Network, err = h.findNetwork(ctx, name)
-	}
+	network, err := h.findNetwork(ctx, name)
 	switch {
 	case err != nil:
 		return err
-	case in.Network == nil:
+	case network == nil:
 		return fmt.Errorf("network %q: %w", name, hnsmodel.ErrNetworkNotFound)
-	case in.Network.Type == hnsmodel.Overlay && !in.Settings.SourceVIP.Value.IsValid():
+	case network.Type == hnsmodel.Overlay && !in.Settings.SourceVIP.Value.IsValid():
 		return fmt.Errorf("source-vip flag not set: %w", kubeproxy.ErrNoSourceVIP)
 	}
+	in.Network = network
 	program := kubeproxy.Expect(in)
+
+	var failures []error
 	for e := range program.Endpoints() {
 		if h.endpointAt(e.Network, e.Addr()) != "" {
 			continue // any endpoint will do, even a pod's
 		}
-		if _, failed := h.CreateEndpoint(ctx, e); failed != nil && !e.Remote {
-			return fmt.Errorf("creating the source VIP's endpoint: %w", failed)
-		} else if failed != nil {
-			err = errors.Join(err, failed)
+		_, err := h.CreateEndpoint(ctx, e)
+		if err != nil && !e.Remote {
+			return fmt.Errorf("creating the source VIP's endpoint: %w", err)
 		}
+		failures = append(failures, err)
 	}
 	for _, want := range program.LoadBalancers {
-		err = errors.Join(err, h.program(ctx, in.Network.ID, want))
+		failures = append(failures, h.program(ctx, network.ID, want))
+	}
+	return errors.Join(failures...)
+}
+
+func (h *HNS) deleteLoadBalancers(ctx context.Context) error {
+	all, err := h.LoadBalancers(ctx)
+	for _, lb := range all {
+		err = errors.Join(err, h.DeleteLoadBalancer(ctx, lb.ID))
 	}
 	return err
 }
@@ -150,10 +158,21 @@ func (h *HNS) endpointAt(network hnsmodel.ID, addr netip.Addr) hnsmodel.ID {
 	return h.addresses[address{network, addr}]
 }
 
+// program passes over a backend with no endpoint, such as a pod on the node's own network.
 func (h *HNS) program(ctx context.Context, network hnsmodel.ID, want *kubeproxy.LoadBalancer) error {
-	lb := hnsmodel.LoadBalancer{SourceVIP: want.SourceVIP, DSR: want.DSR, IPv6: want.IPv6, Ports: []hnsmodel.PortMapping{{
-		Protocol: want.Frontend.Protocol, ExternalPort: want.Frontend.Port, InternalPort: want.InternalPort, Flags: want.Flags, ClientAffinity: want.Service.ClientAffinity,
-	}}}
+	port := hnsmodel.PortMapping{
+		Protocol:       want.Frontend.Protocol,
+		ExternalPort:   want.Frontend.Port,
+		InternalPort:   want.InternalPort,
+		Flags:          want.Flags,
+		ClientAffinity: want.Service.ClientAffinity,
+	}
+	lb := hnsmodel.LoadBalancer{
+		Ports:     []hnsmodel.PortMapping{port},
+		SourceVIP: want.SourceVIP,
+		DSR:       want.DSR,
+		IPv6:      want.IPv6,
+	}
 	if want.Frontend.Addr.IsValid() {
 		lb.Frontends = []netip.Addr{want.Frontend.Addr}
 	}

@@ -2,10 +2,8 @@ package lab_test
 
 import (
 	"flag"
-	"io/fs"
 	"net/netip"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,7 +14,6 @@ import (
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/kubeproxy"
 	"github.com/hnskit/hnskit/lab"
-	"github.com/hnskit/hnskit/rules"
 	"github.com/hnskit/hnskit/source"
 )
 
@@ -102,6 +99,7 @@ func (p *proxyTrial) runWritten() {
 	first := p.takeRound()
 	seen := p.judge(first)
 	p.checkThatMistakesShow(first)
+	p.checkThatDamageShows(first)
 
 	for i, w := range writtenServices() {
 		if w.later != nil {
@@ -187,18 +185,6 @@ func (p *proxyTrial) judge(r *proxyRound) (known []string) {
 	return known
 }
 
-func (p *proxyTrial) checkHealthy(r *proxyRound) {
-	options := []hnstest.AssertOption{hnstest.MustRun(
-		rules.ProxyServiceMissing, rules.ProxyBackendsStale, rules.ProxyDanglingReference, rules.ProxyLoadBalancerOrphan,
-	)}
-	// The two families sync at once, and one's listing fails if the other deletes from it. That
-	// sync's endpoints are then never deleted, which hnskit is right to warn of.
-	if p.dualStack && strings.Contains(p.proxy.Log(), "Querying HNS for") {
-		options = append(options, hnstest.WithRules(rules.Ignore(string(rules.HNSRemoteEndpointStale))))
-	}
-	hnstest.AssertHealthy(p.t, p.bundle(r), options...)
-}
-
 func (p *proxyTrial) compare(r *proxyRound, in kubeproxy.Input) (known []string, unexplained []difference) {
 	model := hnstest.NewHNS(p.unproxied)
 	require.NoError(p.t, model.SyncProxy(p.t.Context(), in))
@@ -231,27 +217,7 @@ func (r *proxyRound) serviceAt(at place) string {
 	return ""
 }
 
-// bundle returns the node as a user would collect it, with kube-proxy's real work and log.
-func (p *proxyTrial) bundle(r *proxyRound) fs.FS {
-	p.model.Services = r.objects.Services
-	p.model.EndpointSlices = r.objects.EndpointSlices
-	node := p.model.Windows[0]
-	node.HNS = *r.hns
-	node.Logs["kube-proxy.log"] = p.log()
-	return p.model.FS()
-}
-
-// log leaves out one failure that hnskit rightly reports: in v1.34 both families
-// listen on 0.0.0.0 for a Service's health checks, so the second keeps failing.
-func (p *proxyTrial) log() string {
-	lines := slices.Collect(strings.Lines(p.proxy.Log()))
-	if p.dualStack && p.release.program == lab.KubeProxy134 {
-		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "Failed to start healthcheck") })
-	}
-	return strings.Join(lines, "")
-}
-
-// checkThatMistakesShow misleads the model and the check, to prove that neither agrees with just anything.
+// checkThatMistakesShow misleads the model, to prove that the comparison can fail.
 func (p *proxyTrial) checkThatMistakesShow(r *proxyRound) {
 	mistakes := map[aspect]func(*kubeproxy.Input){
 		balancerExists: func(in *kubeproxy.Input) { in.Kubernetes = 33 }, // which serves an address with ipMode Proxy
@@ -271,9 +237,4 @@ func (p *proxyTrial) checkThatMistakesShow(r *proxyRound) {
 		shows := slices.ContainsFunc(unexplained, func(d difference) bool { return d.aspect == want })
 		assert.True(p.t, shows, "a wrong %s goes unnoticed", want)
 	}
-
-	damaged := *r
-	damaged.hns = p.host.HNS.Snapshot()
-	damaged.hns.LoadBalancers.Items = damaged.hns.LoadBalancers.Items[:1]
-	hnstest.AssertCause(p.t, p.bundle(&damaged), rules.ProxyServiceMissing)
 }
