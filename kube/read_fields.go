@@ -173,7 +173,8 @@ func (d *decoder) spec(o *object) {
 }
 
 func (d *decoder) taint(n *Node) {
-	if d.is(labelControlPlane) || d.is("node-role.kubernetes.io/master") {
+	switch d.r.Shared() {
+	case labelControlPlane, "node-role.kubernetes.io/master":
 		n.ControlPlane = true
 	}
 }

@@ -513,3 +513,17 @@ func BenchmarkRead(b *testing.B) {
 		}
 	}
 }
+
+func TestTaints(t *testing.T) {
+	for key, controlPlane := range map[string]bool{
+		"node-role.kubernetes.io/control-plane": true,
+		"node-role.kubernetes.io/master":        true,
+		"node.kubernetes.io/not-ready":          false,
+	} {
+		node := `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"},
+			"spec": {"taints": [{"effect": "NoSchedule", "key": "` + key + `"}]}}`
+		objects, err := kube.Read("node.json", strings.NewReader(node))
+		require.NoError(t, err, key)
+		assert.Equal(t, controlPlane, objects.Nodes.Items[0].ControlPlane, key)
+	}
+}
