@@ -74,8 +74,8 @@ func (f *File) Effective(env *flannelcfg.SubnetEnv) Effective {
 	}
 	var kept []hnsmodel.Policies
 	for _, p := range e.Plugin.Policies {
-		if !p.entry.Cut() && p.dropped(e.Type, e.Schema) == "" {
-			kept = append(kept, p.sum())
+		if !p.entry.Cut() {
+			kept = append(kept, p.sent(e.Type, e.Schema))
 		}
 	}
 	e.Policies = e.Policies.Merge(kept...)
@@ -142,7 +142,16 @@ func (f *File) Validate(os source.OS, runtime Runtime) error {
 	} else {
 		problems = append(problems, e.checkDropped()...)
 	}
-	return slices.Concat(problems, e.checkValues(), e.Plugin.checkRanges()).Err()
+	return slices.Concat(problems, e.checkValues(), e.checkMACPrefix(), e.Plugin.checkRanges()).Err()
+}
+
+func (e Effective) checkMACPrefix() (problems source.Problems) {
+	const key = "endpointMacPrefix"
+	prefix := e.Plugin.node.Get(key).Value()
+	if e.Type == WinOverlay && prefix != "" && (len(prefix) != 5 || prefix[2] != '-') {
+		problems.Add(e.Plugin.Pos(key), source.ErrValue, "%s %.20q is not of the form 0E-2A", key, prefix)
+	}
+	return problems
 }
 
 // versions lists every cniVersion that some release of the plugin accepts.

@@ -8,7 +8,6 @@
 package cniconf
 
 import (
-	"cmp"
 	"net/netip"
 	"path"
 	"strings"
@@ -143,9 +142,13 @@ func readPlugin(t *jsondoc.Typed, n *jsondoc.Node) *Plugin {
 		node:               n,
 		Type:               Type(strings.TrimSuffix(n.Get("type").Value(), ".exe")),
 		IPAM:               Type(ipam.Get("type").Value()),
-		LoopbackDSR:        lenient.Bool(cmp.Or(n.Get("loopbackDSR"), flags.Get("loopbackDSR"))),
 		ForceBridgeGateway: lenient.Bool(flags.Get("forceBridgeGateway")),
 		Policies:           readPolicies(t, n),
+	}
+	// Each family of plugins looks for this flag in one place only.
+	p.LoopbackDSR = lenient.Bool(n.Get("loopbackDSR"))
+	if p.Type.isSDN() {
+		p.LoopbackDSR = lenient.Bool(flags.Get("loopbackDSR"))
 	}
 	if version := t.Int(n.Get("apiVersion")); version != nil {
 		p.APIVersion = *version

@@ -185,6 +185,8 @@ func TestValidate(t *testing.T) {
 		{sdn(strings.Replace(natV2, "0.0/12", "0.1/12", 1)), "", "[value] the OutBoundNAT policy holds 10.96.0.1/12, which has host bits set; it should be 10.96.0.0/12"},
 		{sdn(strings.Replace(natV2, `"]`, `","fd00::/56"]`, 1)), "", "[value] the OutBoundNAT policy mixes IPv4 and IPv6 exceptions; each family needs a policy of its own"},
 		{delegating(`"type":"sdnoverlay","ipam":{}`), "", `[value] flannel refuses a "delegate" that holds "ipam"`},
+		{delegating(`"type":"win-overlay","endpointMacPrefix":"0E-2B"`), "", ""},
+		{delegating(`"type":"win-overlay","endpointMacPrefix":"0E2A"`), "", `[value] endpointMacPrefix "0E2A" is not of the form 0E-2A`},
 		{`{"name":"n","type":"sdnbridge","cniVersion":"0.3.1"}`, "", "[version] no release of sdnbridge accepts cniVersion 0.3.1"},
 	} {
 		f := mustParse(t, "a.conf", tt.text)
@@ -264,7 +266,7 @@ func TestEditingKeepsTheRest(t *testing.T) {
 			"v2 to v1", "a.conf", sdn(natV2), func(f *cniconf.File) { f.Plugins[0].Policies[0].Schema = hnsmodel.V1 }, sdn(natV1),
 		},
 		{
-			"nested settings", "a.conf", `{"name":"n","type":"sdnbridge","loopbackDSR":true,"dns":{"Search":["svc"]},"ipam":{"subnet":"10.1.0.0/24","x":1}}`,
+			"nested settings", "a.conf", `{"name":"n","type":"sdnbridge","optionalFlags":{"loopbackDSR":true},"dns":{"Search":["svc"]},"ipam":{"subnet":"10.1.0.0/24","x":1}}`,
 			func(f *cniconf.File) {
 				p := f.Plugins[0]
 				p.LoopbackDSR, p.DNS, p.Subnets = false, []netip.Addr{addr("10.96.0.10")}, []netip.Prefix{prefix("10.2.0.0/24")}

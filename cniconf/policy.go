@@ -143,22 +143,48 @@ func (p Policy) raw() []hnsmodel.RawPolicy {
 	return []hnsmodel.RawPolicy{hnsmodel.RawPolicy(cmp.Or(entry.Get("Value"), entry).Compact())}
 }
 
-// dropped says why the plugin would lose the policy, or returns "".
+// sent returns what the plugin passes on to HNS of the policy.
+func (p Policy) sent(plugin Type, schema hnsmodel.Schema) hnsmodel.Policies {
+	if p.dropped(plugin, schema) == "" {
+		return p.sum()
+	}
+	// The v2 API is still sent the type of an inline policy. So OutBoundNAT is on, and without its exceptions.
+	losesOnlyFields := p.unread(plugin) == "" && schema == hnsmodel.V2
+	if losesOnlyFields && (p.purpose() == natPurpose || p.purpose() == aclPurpose) {
+		return Policy{Type: p.Type}.sum()
+	}
+	return hnsmodel.Policies{}
+}
+
+// dropped says why the policy would not take effect as it is written, or returns "".
 func (p Policy) dropped(plugin Type, schema hnsmodel.Schema) string {
+	if !plugin.isWin() && !plugin.isSDN() || p.List == listOldWin && plugin == WinBridge {
+		return ""
+	}
+	return cmp.Or(p.unread(plugin), p.misread(schema))
+}
+
+// unread says why the plugin passes over the policy's entry, or returns "".
+func (p Policy) unread(plugin Type) string {
 	name := entryName
 	if p.entry != nil {
 		name = p.entry.Get("Name").Value()
 	}
 	list := cmp.Or(p.List, plugin.policyList())
-	v1Type := strings.EqualFold(p.Type, "ROUTE") || strings.EqualFold(p.Type, "PA")
-	v2Type := !v1Type && (p.purpose() == routePurpose || p.purpose() == providerPurpose)
 	switch {
-	case !plugin.isWin() && !plugin.isSDN(), list == listOldWin && plugin == WinBridge:
-		return ""
 	case list != plugin.policyList():
 		return `it stands under "` + list + `", and ` + string(plugin) + ` reads only "` + plugin.policyList() + `"`
 	case name != entryName && (plugin.isSDN() || !strings.EqualFold(name, entryName)):
 		return `its entry is not named exactly "` + entryName + `"`
+	}
+	return ""
+}
+
+// misread says why the policy does not suit the API, or returns "".
+func (p Policy) misread(schema hnsmodel.Schema) string {
+	v1Type := strings.EqualFold(p.Type, "ROUTE") || strings.EqualFold(p.Type, "PA")
+	v2Type := !v1Type && (p.purpose() == routePurpose || p.purpose() == providerPurpose)
+	switch {
 	case schema == hnsmodel.V2 && (p.Schema == hnsmodel.V1 || v1Type):
 		return `it is in the v1 form, and HNS's v2 API takes the v2 type names with their fields inside "Settings"`
 	case schema == hnsmodel.V1 && (p.Schema == hnsmodel.V2 || v2Type):

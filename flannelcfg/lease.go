@@ -4,15 +4,20 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hnskit/hnskit/source"
 )
 
 // AnnotationPrefix begins the name of each of flannel's Node annotations.
 const AnnotationPrefix = "flannel.alpha.coreos.com/"
+
+// MaxLeaseVNI is the greatest VNI that flanneld on Windows can announce, or accept from a peer.
+const MaxLeaseVNI = 1<<16 - 1
 
 // Annotations are a Node's annotations by full name.
 type Annotations map[string]source.Fact[string]
@@ -33,6 +38,17 @@ type Lease struct {
 	VtepMAC net.HardwareAddr
 	// DataPos is where VNI and VtepMAC stand.
 	DataPos source.Pos
+}
+
+// NewLease returns what flanneld on Windows announces once it has its network.
+// routerMAC is that network's. A VNI keeps only its low 16 bits, as it does there.
+func NewLease(s Settings, publicIP netip.Addr, routerMAC net.HardwareAddr) Lease {
+	l := Lease{Managed: true, Backend: source.At(s.Backend, source.Pos{}), PublicIP: source.At(publicIP, source.Pos{})}
+	if s.Backend == VXLAN {
+		l.VNI = s.VNI & MaxLeaseVNI
+		l.VtepMAC = slices.Clone(routerMAC)
+	}
+	return l
 }
 
 // ParseLease reads flannel's annotations. Beside an error, which is
@@ -67,10 +83,13 @@ func (l *Lease) readData(text string) (err error) {
 		VNI     int
 		VtepMAC string
 	}
-	if err = json.Unmarshal([]byte(text), &data, json.MatchCaseInsensitiveNames(true)); err != nil {
+	// As for flanneld, case does not matter, and of two members with one name the last counts.
+	err = json.Unmarshal([]byte(text), &data, json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true))
+	if err != nil {
 		return err
 	}
-	if l.VNI = data.VNI; data.VtepMAC != "" {
+	l.VNI = data.VNI
+	if data.VtepMAC != "" {
 		l.VtepMAC, err = net.ParseMAC(data.VtepMAC)
 	}
 	return err

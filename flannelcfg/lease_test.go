@@ -1,6 +1,8 @@
 package flannelcfg_test
 
 import (
+	"net"
+	"net/netip"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,11 +24,24 @@ func annotations(pairs ...string) flannelcfg.Annotations {
 
 var vxlanLease = annotations("kube-subnet-manager", "true", "backend-type", "vxlan", "public-ip", "192.0.2.21", "backend-data", `{"VNI":4096,"VtepMAC":"00:15:5d:00:00:21"}`)
 
+func TestNewLease(t *testing.T) {
+	address := netip.MustParseAddr("192.0.2.21")
+	mac := net.HardwareAddr{0x00, 0x15, 0x5d, 0x00, 0x00, 0x21}
+	for want, settings := range map[string]flannelcfg.Settings{
+		"Backend:vxlan PublicIP:192.0.2.21 VNI:4096 VtepMAC:00:15:5d:00:00:21": {Backend: flannelcfg.VXLAN, VNI: 4096},
+		"Backend:vxlan PublicIP:192.0.2.21 VNI:4464 VtepMAC:00:15:5d:00:00:21": {Backend: flannelcfg.VXLAN, VNI: 70000},
+		"Backend:host-gw PublicIP:192.0.2.21":                                  {Backend: flannelcfg.HostGW},
+	} {
+		assert.Equal(t, "{Managed:true "+want+"}", parsetest.Facts(flannelcfg.NewLease(settings, address, mac)))
+	}
+}
+
 func TestLeaseReadsBack(t *testing.T) {
 	for want, given := range map[string]flannelcfg.Annotations{
 		"": nil,
 		"{Managed:true Backend:vxlan PublicIP:192.0.2.21 VNI:4096 VtepMAC:00:15:5d:00:00:21}": vxlanLease,
 		"{Backend:vxlan VNI:4096}": annotations("kube-subnet-manager", "True", "backend-type", "VXLAN", "backend-data", `{"vni":4096,"VtepMAC":""}`),
+		"{Backend:vxlan VNI:5000}": annotations("backend-type", "vxlan", "backend-data", `{"VNI":1,"VNI":5000}`),
 		"{Backend:host-gw PublicIP:203.0.113.1 Overwritten:true}": annotations(
 			"backend-type", "host-gw", "backend-data", "null", "public-ip", "203.0.113.1", "node-public-ip", "203.0.113.1"),
 	} {

@@ -116,6 +116,7 @@ func TestValidateRefusesOnlyOnWindows(t *testing.T) {
 		`{"Network":"10.244.0.0/16"}`:                      {`n:1 [unsupported] there is no "Backend", which up to flannel v0.28 selects udp; Windows has only vxlan and host-gw`},
 		withBackend(`"Type":"wireguard"`):                  {`n:1 [unsupported] backend "wireguard" does not work on Windows, which has only vxlan and host-gw`},
 		withBackend(`"Type":"host-gw","DNSServerList":[]`): {`n:1 [value] "DNSServerList" is a list, but must be a string`},
+		withBackend(`"Type":"vxlan","MacPrefix":""`):       {`n:1 [unsupported] MacPrefix "" is not of the form 0E-2A`},
 		withBackend(`"Type":"vxlan","VNI":4095,"MacPrefix":"0E:2A"`): {
 			"n:1 [unsupported] VNI 4095 is below 4096, the least that Windows accepts", `n:1 [unsupported] MacPrefix "0E:2A" is not of the form 0E-2A`,
 		},

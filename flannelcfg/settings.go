@@ -177,7 +177,9 @@ func (c *NetConf) checkWindows(s Settings) source.Problems {
 	if s.GBP {
 		refuse("GBP", "GBP is on, which Windows does not support")
 	}
-	if p := c.Backend.MACPrefix; p != "" && (len(p) != 5 || p[2] != '-') {
+	written := c.doc.Root.Get("Backend", "MacPrefix")
+	isBlank := written != nil && written.Kind == jsondoc.String && written.Text == "" // which overrides the default
+	if p := c.Backend.MACPrefix; (p != "" || isBlank) && (len(p) != 5 || p[2] != '-') {
 		refuse("MacPrefix", "MacPrefix %.20q is not of the form 0E-2A", p)
 	}
 	return problems

@@ -73,24 +73,37 @@ func (c *Cluster) install(n *Node) error {
 	return err
 }
 
-// startFlanneld leaves what flanneld does: the network, subnet.env, its annotation and its host routes.
+// startFlanneld leaves what flanneld does: the network, subnet.env, its annotations and its host routes.
 func (c *Cluster) startFlanneld(n *Node, h *HNS) (*hnsmodel.Network, error) {
-	lease, lan := n.Object.PodCIDR(), c.options.lan
-	network, err := h.StartFlanneld(context.Background(), Flanneld{NetConf: n.NetConf, Lease: lease, Address: n.Object.InternalIPs[0], Nodes: c.Nodes.Items})
+	lease, address := n.Object.PodCIDR(), n.Object.InternalIPs[0]
+	f := Flanneld{NetConf: n.NetConf, Lease: lease, Address: address, Nodes: c.Nodes.Items}
+	network, err := h.StartFlanneld(context.Background(), f)
 	if err != nil {
 		return nil, err
 	}
-	mtu := 1500
-	n.Host.Routes = source.All(host.Route{Destination: netip.PrefixFrom(netip.IPv4Unspecified(), 0), NextHop: cidr.Gateway(lan)}, host.Route{Destination: lan})
-	if network.Type == hnsmodel.Overlay {
-		mtu, n.Object.Lease.VtepMAC = 1450, network.RouterMAC
+	n.HNS = *h.Snapshot()
+
+	settings := n.NetConf.Effective(source.Windows)
+	announced := flannelcfg.NewLease(settings, address, network.RouterMAC)
+	if n.Object.Lease.Overwritten {
+		announced.PublicIP, announced.Overwritten = n.Object.Lease.PublicIP, true
 	}
-	for _, p := range peersOf(c.Nodes.Items, lease, hnsmodel.L2Bridge) {
-		if network.Type == hnsmodel.L2Bridge {
+	n.Object.Lease = announced
+
+	mtu := 1500
+	lan := c.options.lan
+	n.Host.Routes = source.All(
+		host.Route{Destination: netip.PrefixFrom(netip.IPv4Unspecified(), 0), NextHop: cidr.Gateway(lan)},
+		host.Route{Destination: lan},
+	)
+	if settings.Backend == flannelcfg.VXLAN {
+		mtu -= 50 // VXLAN's headers
+	} else {
+		for _, p := range peersOf(c.Nodes.Items, lease, hnsmodel.L2Bridge) {
 			n.Host.Routes.Items = append(n.Host.Routes.Items, host.Route{Destination: p.Subnet, NextHop: p.PublicIP.Value})
 		}
 	}
-	n.SubnetEnv, n.HNS = flannelcfg.NewSubnetEnv(n.NetConf.Effective(source.Windows), mtu, lease), *h.Snapshot()
+	n.SubnetEnv = flannelcfg.NewSubnetEnv(settings, mtu, lease)
 	return network, nil
 }
 
@@ -124,19 +137,13 @@ func (c *Cluster) boot(n *Node) error {
 }
 
 func (c *Cluster) startPod(n *Node, h *HNS, network *hnsmodel.Network, pod *kube.Pod) error {
-	sandbox, subnet := fmt.Sprintf("%x", sha256.Sum256([]byte(pod.Key()))), network.Subnet()
-	e := hnsmodel.Endpoint{
-		Name: sandbox + "_" + network.Name, Network: network.ID, Addrs: []netip.Prefix{cidr.Single(pod.IPs[0])}, Gateway: subnet.Gateway,
-		DNS: []netip.Addr{nth(c.options.services, 10)}, Container: sandbox, State: hnsmodel.AttachedSharing, Policies: n.CNI.Effective(n.SubnetEnv).Policies,
-	}
-	if network.Type == hnsmodel.L2Bridge {
-		e.Gateway = cidr.Nth(subnet.Prefix, 2)
-	} else {
-		e.Policies.ProviderAddress = cmp.Or(e.Policies.ProviderAddress, network.ManagementIP)
-	}
-	if n.CNI.Effective(nil).Plugin.LoopbackDSR {
-		e.Policies.LoopbackDSR = pod.IPs[:1]
-	}
+	sandbox := fmt.Sprintf("%x", sha256.Sum256([]byte(pod.Key())))
+	e := n.CNI.Effective(n.SubnetEnv).Endpoint(network, cniconf.Pod{
+		Sandbox: sandbox,
+		Addr:    pod.IPs[0],
+		DNS:     []netip.Addr{nth(c.options.services, 10)},
+	})
+	e.Container, e.State = sandbox, hnsmodel.AttachedSharing
 	n.Store.Reservations = append(n.Store.Reservations, cniconf.Reservation{Addr: pod.IPs[0], Owner: cniconf.Owner{Container: sandbox, Interface: "eth0"}})
 	_, err := h.CreateEndpoint(context.Background(), e)
 	return err

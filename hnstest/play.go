@@ -5,105 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
 
-	"github.com/hnskit/hnskit/cidr"
-	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/hnsmodel"
-	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/kubeproxy"
-	"github.com/hnskit/hnskit/source"
-	"github.com/hnskit/hnskit/state"
 )
-
-// Flanneld is what flanneld starts with on a Windows node.
-type Flanneld struct {
-	NetConf *flannelcfg.NetConf
-	// Lease is the Node's podCIDR, and Address the host's.
-	Lease   netip.Prefix
-	Address netip.Addr
-	// Nodes are the cluster's; those that flanneld accepts as peers get a route.
-	Nodes []*kube.Node
-}
-
-// StartFlanneld does to the fake what flanneld's start does, and returns the pod
-// network. As flanneld does, it keeps a network of the same name, type and subnet,
-// whatever its VSID, and replaces any other of that name. It fails where flanneld exits.
-func (h *HNS) StartFlanneld(ctx context.Context, f Flanneld) (*hnsmodel.Network, error) {
-	if f.Address.IsValid() {
-		h.SetHostAddress(f.Address)
-	}
-	s, lease := f.NetConf.Effective(source.Windows), f.Lease.Masked()
-	if err := f.NetConf.Validate(source.Windows); err != nil {
-		return nil, err
-	}
-	if !cidr.Contains(s.Network, lease) {
-		return nil, fmt.Errorf("flannel's Network %v does not hold the podCIDR %v", s.Network, f.Lease)
-	}
-	want := hnsmodel.Network{
-		Name: s.Name, Type: state.NetworkTypeOf(s.Backend), ManagementIP: f.Address,
-		Subnets: []hnsmodel.Subnet{{Prefix: lease, Gateway: cidr.Gateway(lease), VSID: s.VNI}},
-	}
-	overlay := want.Type == hnsmodel.Overlay
-	want.NonPersistent, want.HostRoute = overlay, overlay
-	network, err := h.ensureNetwork(ctx, want)
-	switch {
-	case err != nil:
-		return nil, err
-	case overlay:
-		return h.routePeers(ctx, network.ID, f.Nodes, lease)
-	}
-	bridge := hnsmodel.Endpoint{Name: s.Name + "_ep", Network: network.ID, Addrs: []netip.Prefix{cidr.Single(cidr.Nth(lease, 2))}, State: hnsmodel.Attached}
-	if _, err := h.CreateEndpoint(ctx, bridge); err != nil && !errors.Is(err, hnsmodel.ErrObjectExists) {
-		return nil, err
-	}
-	return network, nil
-}
-
-func (h *HNS) findNetwork(ctx context.Context, name string) (*hnsmodel.Network, error) {
-	networks, err := h.Networks(ctx)
-	return (&hnsmodel.Snapshot{Networks: source.All(networks...)}).Network(name), err
-}
-
-func (h *HNS) ensureNetwork(ctx context.Context, want hnsmodel.Network) (*hnsmodel.Network, error) {
-	old, err := h.findNetwork(ctx, want.Name)
-	if err != nil || old != nil && old.Type == want.Type && old.Subnet().Prefix == want.Subnet().Prefix {
-		return old, err
-	}
-	if old != nil {
-		if err := h.DeleteNetwork(ctx, old.ID); err != nil {
-			return nil, err
-		}
-	}
-	return h.CreateNetwork(ctx, want)
-}
-
-func peersOf(nodes []*kube.Node, own netip.Prefix, network hnsmodel.NetworkType) []state.Peer {
-	peers := (&state.State{Cluster: state.Cluster{Objects: kube.Objects{Nodes: source.All(nodes...)}}}).View().Peers
-	return slices.DeleteFunc(peers, func(p state.Peer) bool { return p.Subnet == own || !p.AcceptedOnWindows(network) })
-}
-
-func (h *HNS) routePeers(ctx context.Context, id hnsmodel.ID, nodes []*kube.Node, own netip.Prefix) (*hnsmodel.Network, error) {
-	var routed *hnsmodel.Network
-	err := h.ModifyNetwork(ctx, id, func(n *hnsmodel.Network) error {
-		at := map[netip.Prefix]int{}
-		for i, r := range n.PeerRoutes {
-			at[r.Destination] = i
-		}
-		for _, p := range peersOf(nodes, own, hnsmodel.Overlay) {
-			if _, isRouted := at[p.Subnet]; !isRouted {
-				at[p.Subnet] = len(n.PeerRoutes)
-				n.PeerRoutes = append(n.PeerRoutes, hnsmodel.PeerRoute{})
-			}
-			n.PeerRoutes[at[p.Subnet]] = hnsmodel.PeerRoute{
-				Destination: p.Subnet, ProviderAddress: p.PublicIP.Value, RouterMAC: slices.Clone(p.VtepMAC), VSID: p.VNI,
-			}
-		}
-		routed = n
-		return nil
-	})
-	return routed, err
-}
 
 // SyncProxy does to the fake what kube-proxy's start and first sync do: it
 // deletes every load balancer and programs those of [kubeproxy.Expect]. It looks

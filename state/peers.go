@@ -51,7 +51,10 @@ func (p Peer) Differences(route hnsmodel.PeerRoute) (differences []string) {
 // AcceptedOnWindows reports whether flanneld on a Windows node with that type of network makes a route to the peer.
 func (p Peer) AcceptedOnWindows(network hnsmodel.NetworkType) bool {
 	usable := p.Subnet.IsValid() && p.PublicIP.Known() && NetworkTypeOf(p.Backend.Value) == network
-	return usable && (network != hnsmodel.Overlay || p.VNI >= flannelcfg.WindowsVNI && p.VtepMAC != nil)
+	if !usable || network != hnsmodel.Overlay {
+		return usable
+	}
+	return flannelcfg.WindowsVNI <= p.VNI && p.VNI <= flannelcfg.MaxLeaseVNI && p.VtepMAC != nil
 }
 
 // Peers returns the other nodes that flanneld knows: from the Nodes, or else from its log.
