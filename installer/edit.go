@@ -150,6 +150,22 @@ func (l Layout) EditFlanneld(change string) Step {
 	return Do("Where flanneld is started: %s.", change)
 }
 
+// RenewCredentials returns the step after which flanneld's next start has credentials that the API server accepts.
+func (l Layout) RenewCredentials() Step {
+	switch l.Family {
+	case HostProcess, Wins:
+		return Do("See that the service account of flanneld's DaemonSet exists. A new pod gets a new token.").
+			Run("kubectl get serviceaccounts --all-namespaces --field-selector metadata.name=flannel")
+	case RKE2:
+		return Do("RKE2 writes flanneld's kubeconfig at each start, so see that its own log shows it joining the cluster.")
+	case SDN, KubeCluster:
+		return Do("Put a current kubeconfig for this cluster where flanneld's --kubeconfig-file points.")
+	default:
+		return Do("If flanneld has a --kubeconfig-file, put a current kubeconfig for this cluster there. " +
+			"If it runs in a pod without one, see that the pod's service account exists.")
+	}
+}
+
 // SetAPIServer returns the step that tells flanneld where the API server is.
 func (l Layout) SetAPIServer() Step {
 	const change = "to the control plane's own address"

@@ -14,7 +14,7 @@ import (
 func Catalogue() []Rule {
 	return slices.Concat(
 		rangeRules(), leaseRules(),
-		flanneldRules(), flannelPeerRules(), subnetEnvRules(),
+		[]Rule{credentialsRule()}, flanneldRules(), flannelPeerRules(), subnetEnvRules(),
 		cniFileRules(), cniPolicyRules(), ipamRules(),
 		networkRules(), peerRouteRules(), endpointRules(), []Rule{callFailedRule()},
 		sourceVIPRules(), proxyStartRules(), loadBalancerRules(),
@@ -27,7 +27,8 @@ func Catalogue() []Rule {
 // in the order in which it meets them, followed by more.
 func flanneldDown(more ...ID) []ID {
 	return append([]ID{
-		FlannelRBACDenied, FlannelAPIUnreachable, FlannelNodeNameMissing, CIDRLeaseMissing, CIDRLeaseOutsideRange,
+		FlannelCredentialsMissing, FlannelRBACDenied, FlannelAPIUnreachable, FlannelNodeNameMissing,
+		CIDRLeaseMissing, CIDRLeaseOutsideRange,
 		FlannelConfigInvalid, FlannelBackendUnsupported, HostInterfaceNotFound, HostLocaleUnsupported, HNSLeftover,
 	}, more...)
 }

@@ -128,10 +128,16 @@ func checkLeasesAssigned(p *Pass, v *state.View) {
 	}
 }
 
+// leavesLeaseOpen reports whether the Node alone cannot show that its podCIDR is missing.
+// One that has just joined may yet get it, but flanneld has not waited for that.
+func leavesLeaseOpen(v *state.View, n *kube.Node) bool {
+	return n == nil || n.Partial || len(n.PodCIDRs) == 0 && justJoined(v, n)
+}
+
 func checkOwnLeaseAssigned(p *Pass, n *state.NodeView) {
 	s, ok := p.signal(n.Signals)
-	if o := n.Cluster.NodeNamed(s.Name); !p.Applies(ok && (o == nil || o.Partial)) {
-		return // the Node itself decides
+	if !p.Applies(ok && leavesLeaseOpen(n.Cluster, n.Cluster.NodeNamed(s.Name))) {
+		return
 	}
 	f := p.Report("Node %s has no podCIDR", s.Name).citeSignal(s, "flanneld finds none").Repair(assignLeases())
 	if n.Name != "" {

@@ -21,7 +21,7 @@ func cniFileRules() []Rule {
 		Doc: `containerd reads only the conf_dir of its config.toml, which by default is not C:\etc\cni\net.d, and only names that end in ` +
 			".conf, .conflist or .json. The message \"cni plugin not initialized\" is normal until the CNI has been installed.",
 		CausedBy:      []ID{CNIConfigInvalid, HostScriptFailed, HostInterfaceNotFound},
-		CausedThrough: []ID{FlannelRBACDenied, FlannelAPIUnreachable},
+		CausedThrough: []ID{FlannelCredentialsMissing, FlannelRBACDenied, FlannelAPIUnreachable},
 		Node:          checkCNIExists,
 	}, {
 		ID: CNIConfigInvalid, Severity: Error,

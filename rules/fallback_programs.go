@@ -125,7 +125,7 @@ func programStops(s state.Signal, n *state.NodeView) []ID {
 	case s.Program == state.ProgramFlanneld && stopped:
 		return flanneldDown(HostScriptFailed, HostBuildUnsupported, HNSCallFailed)
 	case s.Program == state.ProgramFlanneld && s.Kind == state.WatchFailed:
-		return []ID{FlannelRBACDenied, FlannelAPIUnreachable}
+		return []ID{FlannelCredentialsMissing, FlannelRBACDenied, FlannelAPIUnreachable}
 	case s.Kind == state.WatchFailed:
 		return nil
 	case s.Program == state.ProgramProxy && stopped:

@@ -36,11 +36,23 @@ func sharePublicIP(c *cluster, _ *node) {
 
 func flannelCases() map[rules.ID]ruleCase {
 	lostWatch := klog(`pkg/subnet/kube/kube.go:379: Failed to list *v1.Node: Get "https://10.0.0.4:6443": http2: no cached connection was available`)
+	listing := klog("Starting kube subnet manager")
+	unauthorized := klog(`"Failed to watch" err="failed to list *v1.Node: Unauthorized" logger="UnhandledError"`)
 	linuxRun := func(port string) string {
 		return klog("VXLAN config: VNI=4096 Port=" + port + " GBP=false Learning=false DirectRouting=false")
 	}
 	windowsPeer := klog(`Received Subnet Event with VxLan: BackendType: vxlan, PublicIP: 10.0.0.5, PublicIPv6: (nil), BackendData: {"VNI":4096,"VtepMAC":"00:15:5d:01:02:03"}, B`)
 	return map[rules.ID]ruleCase{
+		rules.FlannelCredentialsMissing: {"flanneld", fixtures{
+			pasted(klog(`Failed to create SubnetManager: error retrieving pod spec for 'a/b': Unauthorized`)),
+			pasted(klog(`Failed to create SubnetManager: fail to create kubernetes config: stat C:\k\config: not found`)),
+			pasted(listing, unauthorized),
+			pasted(listing, klog(`Failed to list *v1.Node: nodes is forbidden: User "system:anonymous" cannot list it`)),
+			pasted(windowsRun, klog("Running backend."), unauthorized, unauthorized, unauthorized),
+		}, fixtures{
+			pasted(listing, unauthorized, klog("Created subnet manager: Kubernetes Subnet Manager - win-1")),
+			pasted(windowsRun, klog("Running backend."), unauthorized),
+		}},
 		rules.FlannelRBACDenied: {"kube-system:flannel",
 			fixtures{pasted(klog(`Failed to create SubnetManager: pods "p" is forbidden: User "system:serviceaccount:kube-system:flannel" cannot get resource "pods"`))},
 			fixtures{pasted(klog(`Failed to list *v1.Node: nodes is forbidden: User "system:serviceaccount:monitoring:agent" cannot list resource "nodes"`))}},

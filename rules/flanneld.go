@@ -29,7 +29,7 @@ func flanneldRules() []Rule {
 		Impact:  "flanneld exits or stops following its peers, so the pod network is absent or out of date.",
 		Doc: "The API's ClusterIP is of no use to flanneld on Windows: it needs kube-proxy, which needs flanneld's network. " +
 			"One lost connection while the vSwitch is made is normal.",
-		CausedThrough: []ID{FlannelRBACDenied},
+		CausedThrough: []ID{FlannelCredentialsMissing, FlannelRBACDenied},
 		Node:          checkAPIReachable,
 	}, {
 		ID: FlannelNodeNameMissing, Severity: Error,

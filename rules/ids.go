@@ -16,6 +16,7 @@ const (
 
 	FlannelRBACDenied         ID = "flannel/rbac-denied"
 	FlannelAPIUnreachable     ID = "flannel/api-unreachable"
+	FlannelCredentialsMissing ID = "flannel/credentials-missing"
 	FlannelNodeNameMissing    ID = "flannel/node-name-missing"
 	FlannelConfigInvalid      ID = "flannel/config-invalid"
 	FlannelConfigCopiesDiffer ID = "flannel/config-copies-differ"

@@ -14,6 +14,8 @@ import (
 // signalRules names the rule for each kind of signal that has one meaning.
 var signalRules = map[state.SignalKind]ID{
 	state.APIRefused:           FlannelRBACDenied,
+	state.CredentialsAbsent:    FlannelCredentialsMissing,
+	state.CredentialsRefused:   FlannelCredentialsMissing,
 	state.APIUnreachable:       FlannelAPIUnreachable,
 	state.APIConnectionLost:    FlannelAPIUnreachable,
 	state.NodeNameUnset:        FlannelNodeNameMissing,
@@ -70,6 +72,8 @@ func ruleOf(s state.Signal) ID {
 	switch {
 	case s.Plugin == string(cniconf.NAT):
 		return CNIConfigShadowed
+	case s.Kind == state.APIRefused && s.Name == anonymousUser:
+		return FlannelCredentialsMissing
 	case signalRules[s.Kind] != "":
 		return signalRules[s.Kind]
 	case s.Code == hnsmodel.ErrAdapterNotFound:

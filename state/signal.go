@@ -62,6 +62,8 @@ type SignalKind string
 // Failures of flanneld.
 const (
 	APIRefused           SignalKind = "api-refused"         // Name: the account
+	CredentialsAbsent    SignalKind = "credentials-absent"  // it found no kubeconfig or token to use
+	CredentialsRefused   SignalKind = "credentials-refused" // the server does not know who it is
 	APIUnreachable       SignalKind = "api-unreachable"     // Addr: the server
 	APIConnectionLost    SignalKind = "api-connection-lost" // normal once, while the vSwitch is made
 	NodeNameUnset        SignalKind = "node-name-unset"
@@ -135,9 +137,9 @@ const (
 // long as it lasts, so that silence shows it to be over.
 func (k SignalKind) Retried() bool {
 	switch k {
-	case APIConnectionLost, NetworkNotFound, SourceVIPRefused, LoadBalancerFailed, BackendHostUnknown, HNSCallFailed,
-		SandboxFailed, SubnetEnvNotFound, SubnetEnvRefused, NetworkTypeRefused, V1EndpointNotFound, BridgeAddressTaken,
-		AddressesExhausted, VersionRefused, PluginNotFound, CNINotLoaded, NodeIPNotFound,
+	case CredentialsRefused, APIConnectionLost, NetworkNotFound, SourceVIPRefused, LoadBalancerFailed, BackendHostUnknown,
+		HNSCallFailed, SandboxFailed, SubnetEnvNotFound, SubnetEnvRefused, NetworkTypeRefused, V1EndpointNotFound,
+		BridgeAddressTaken, AddressesExhausted, VersionRefused, PluginNotFound, CNINotLoaded, NodeIPNotFound,
 		NodeWithoutRoutes, CloudRouteRefused, ProgramRestarted, WatchFailed, ErrorLasted:
 		return true
 	}

@@ -18,7 +18,11 @@ const (
 
 // needsRepeats reports whether healthy programs log a failure of that kind now and then.
 func needsRepeats(kind state.SignalKind) bool {
-	return kind == state.ErrorLasted || kind == state.WatchFailed || kind == state.ProgramRestarted
+	switch kind {
+	case state.ErrorLasted, state.WatchFailed, state.ProgramRestarted, state.CredentialsRefused:
+		return true
+	}
+	return false
 }
 
 // dropEnded forgets the failures that the rest of the log shows to be over.
@@ -52,9 +56,10 @@ func (s *Scanner) endedFlanneldsStart(r *run, seen *sighting) bool {
 	if r.Program != flanneld || seen.Kind != state.ErrorLasted || seen.Count >= repeats {
 		return false
 	}
-	neverReady := r.Started && !r.OnNode().Flanneld.Ready.IsValid()
-	return neverReady && s.clock.lastLine(seen.process).Sub(seen.Time) <= dying && seen.Pos.Line >= r.lastLine
+	return r.flanneldNeverReady() && s.clock.lastLine(seen.process).Sub(seen.Time) <= dying && seen.Pos.Line >= r.lastLine
 }
+
+func (r *run) flanneldNeverReady() bool { return r.Started && !r.OnNode().Flanneld.Ready.IsValid() }
 
 func (s *Scanner) hasEnded(r *run, seen *sighting) bool {
 	switch {
@@ -64,6 +69,8 @@ func (s *Scanner) hasEnded(r *run, seen *sighting) bool {
 		return !hasOwnProcess(r.Program) && (wentOn || isOverdue(seen, s.clock.end()))
 	case seen.Fatal:
 		return false
+	case seen.Kind == state.CredentialsRefused && r.flanneldNeverReady():
+		return false // its start waits for the Nodes, and would log their arrival
 	case seen.Program == state.ProgramPlugin && seen.age-s.clock.youngestEvent > eventSilence:
 		return true
 	case needsRepeats(seen.Kind):

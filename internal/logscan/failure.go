@@ -17,6 +17,9 @@ const (
 	maxText   = 600
 )
 
+// clientFields begins the fields that client-go adds to an error, and that say nothing of it.
+const clientFields = ` logger="`
+
 // writers names the program that writes each kind of log.
 var writers = map[block.Program]state.Program{
 	flanneld:   state.ProgramFlanneld,
@@ -49,7 +52,7 @@ func (p *parsed) readFailure(whole string, candidates []int) {
 	p.failure = state.Signal{
 		Kind:   p.row.signal,
 		Name:   p.get("name"),
-		Detail: quote(withoutClosingQuote(strings.TrimSpace(p.get("detail"))), maxDetail),
+		Detail: detailOf(p.get("detail")),
 		Addr:   p.addr(),
 		Prefix: p.prefix("prefix"),
 		Range:  p.prefix("range"),
@@ -64,6 +67,12 @@ func (p *parsed) readFailure(whole string, candidates []int) {
 	if p.program == runtime {
 		p.readSandbox(whole)
 	}
+}
+
+// detailOf makes the rest of a line into a signal's Detail.
+func detailOf(rest string) string {
+	rest, _, _ = strings.Cut(rest, clientFields)
+	return quote(withoutClosingQuote(strings.TrimSpace(rest)), maxDetail)
 }
 
 func codeIn(text string) hnsmodel.Code {
@@ -103,7 +112,7 @@ func (s *sighting) quoted() state.Signal {
 	if strings.HasPrefix(message, `" level=`) {
 		_, message, _ = strings.Cut(message, " msg=")
 	}
-	message, _, _ = strings.Cut(message, ` logger="`) // client-go's fields from here on say nothing of the error
+	message, _, _ = strings.Cut(message, clientFields)
 	if s.Program == state.ProgramPlugin {
 		message = pluginWords(message)
 	}

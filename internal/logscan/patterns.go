@@ -45,6 +45,8 @@ const (
 	ipv4 = `\d+\.\d+\.\d+\.\d+`
 	cidr = ip + `/\d+`
 	rest = `(?P<detail>.*)`
+	// unauthorized is how client-go reports status 401.
+	unauthorized = `: (?:Unauthorized|the server has asked for the client to provide credentials)`
 	// messageEnd is what follows a short message in a log, and not in a sentence.
 	messageEnd = `(?:[":]|\s*$)`
 	// commandStart is what stands before a program's name where a script, a service or a listing shows its command line.
@@ -66,7 +68,7 @@ var rows = []row{
 	{program: flanneld, stage: 2, anchor: "Flanneld Envs:", expr: `Flanneld Envs: \[?(?P<env>[^\]]*)(?:\] and args: \[(?P<detail>[^\]]*)\])?`, fact: rke2Flanneld},
 	{program: flanneld, stage: 3, anchor: "CLI flags config:", expr: `CLI flags config: \{(?P<detail>.*)`, fact: flanneldFlags},
 	{program: flanneld, stage: 4, anchor: "Starting kube subnet manager", expr: `Starting kube subnet manager`},
-	{program: flanneld, anchor: "Kubernetes Subnet Manager - ", expr: `Created subnet manager: Kubernetes Subnet Manager - (?P<name>[\w.-]+)`, fact: nodeName},
+	{program: flanneld, anchor: "Kubernetes Subnet Manager - ", expr: `Created subnet manager: Kubernetes Subnet Manager - (?P<name>[\w.-]+)`, fact: nodeName, clears: nodesListed},
 	{program: flanneld, anchor: "List of node(", expr: `List of node\((?P<name>[\w.-]+)\) annotations`, fact: nodeName},
 	{program: flanneld, anchor: "Backend type: ", expr: `Found network config - Backend type: (?P<name>[\w-]+)`, fact: backendType},
 	{program: flanneld, anchor: "Using interface with name", expr: `Using interface with name (?P<name>.+) and address (?P<addr>` + ipv4 + `)`, fact: chosenInterface},
@@ -94,7 +96,9 @@ var rows = []row{
 	// flanneld's failures.
 	{program: flanneld, signal: state.APIRefused, anchor: "is forbidden: User", expr: `(?:Failed to create SubnetManager|[Ff]ailed to (?:list|watch) \*v1\.Node|[Ff]ailed to (?:acquire lease|set NodeNetworkUnavailable)).*is forbidden: User "(?P<name>[^"]*flannel[^"]*)" ` + rest},
 	{program: flanneld, signal: state.APIRefused, anchor: "subnet/kube/kube.go", expr: `subnet/kube/kube\.go.*is forbidden: User "(?P<name>[^"]+)" ` + rest},
-	{program: flanneld, signal: state.APIRefused, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*(?:is forbidden: User "(?P<name>[^"]+)" |: (?:Unauthorized|the server has asked for the client to provide credentials))` + rest},
+	{program: flanneld, signal: state.APIRefused, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*is forbidden: User "(?P<name>[^"]+)" ` + rest},
+	{program: flanneld, signal: state.CredentialsRefused, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*` + unauthorized},
+	{program: flanneld, signal: state.CredentialsAbsent, anchor: "fail to create kubernetes config", expr: `fail to create kubernetes config: ` + rest},
 	{program: flanneld, signal: state.APIUnreachable, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*?(?:dial tcp \[?(?P<addr>` + ip + `)\]?:\d+|(?P<detail>i/o timeout|lookup [\w.-]+|TLS handshake timeout|context deadline exceeded|x509: .*|error waiting for nodeController to sync state))`},
 	{program: flanneld, signal: state.APIUnreachable, anchor: "timeout contacting kube-api", expr: `(?P<detail>timeout contacting kube-api, failed to patch node "[^"]+")`},
 	{program: flanneld, signal: state.APIConnectionLost, anchor: "no cached connection", expr: `[Ff]ailed to (?:list|watch) \*v1\.Node.*http2: no cached connection was available`},
@@ -270,6 +274,7 @@ var rows = []row{
 }
 
 var (
+	nodesListed  = []state.SignalKind{state.CredentialsRefused}
 	networkFound = []state.SignalKind{state.NetworkNotFound}
 	proxyStarted = []state.SignalKind{state.NetworkNotFound, state.ScriptFailed, state.ProgramExited, state.ProgramRestarted}
 	proxySynced  = []state.SignalKind{state.WatchFailed}

@@ -66,7 +66,9 @@ var samples = []struct{ message, want string }{
 
 	{noManager + `error retrieving pod spec for 'ns/p': pods "p" is forbidden: User "system:serviceaccount:ns:flannel" cannot get resource "pods"`, "api-refused(system:serviceaccount:ns:flannel)"},
 	{`pkg/subnet/kube/kube.go:310: Failed to list *v1.Node: nodes is forbidden: User "system:node:w-07" cannot list resource "nodes"`, "api-refused(system:node:w-07)"},
-	{noManager + `error retrieving pod spec for 'ns/p': Unauthorized`, "api-refused()"},
+	{noManager + `error retrieving pod spec for 'ns/p': pods "p" is forbidden: User "system:node:w-07" cannot get it`, "api-refused(system:node:w-07)"},
+	{noManager + `error retrieving pod spec for 'ns/p': Unauthorized`, "credentials-refused()"},
+	{noManager + `fail to create kubernetes config: invalid configuration: no configuration has been provided`, "credentials-absent()"},
 	{noManager + `error retrieving pod spec for 'ns/p': Get "https://10.88.0.1:443/api": dial tcp 10.88.0.1:443: i/o timeout`, "api-unreachable(10.88.0.1)"},
 	{noManager + `error waiting for nodeController to sync state: timed out waiting for the condition`, "api-unreachable()"},
 	{noNetwork + `failed to acquire lease: timeout contacting kube-api, failed to patch node "w-07". Error: timed out`, "api-unreachable()"},
@@ -241,7 +243,7 @@ var samples = []struct{ message, want string }{
 	{`Starting rke2 agent v1.33.1+rke2r1`, ""},
 	{`error in cni start: no such adapter`, "windows family=rke2 program-failed()"},
 
-	{noManager + `fail to create kubernetes config: invalid configuration`, "program-failed()"},
+	{noManager + `error creating network manager: no such luck`, "program-failed()"},
 	{`Error fetching backend: no such luck`, "program-failed()"},
 	{noNetwork + `cannot parse DR MAC : invalid MAC address`, "program-failed()"},
 	{`Failed to check br_netfilter: no such file or directory`, "program-failed()"},

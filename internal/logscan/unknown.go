@@ -43,6 +43,27 @@ func isWatchError(message []byte) bool {
 	return bytes.Contains(message, []byte("Failed to watch")) || bytes.Contains(message, []byte("Failed to list *"))
 }
 
+var (
+	isUnauthorized = lazy(unauthorized)
+	forbiddenUser  = lazy(`is forbidden: User "([^"]+)" (.*)`)
+)
+
+// watchFailure reads a watch error. It is no row, because every program logs it in the
+// same words: only the rest of the log, or its name, shows that it is flanneld's.
+func watchFailure(program state.Program, message []byte) state.Signal {
+	failure := state.Signal{Kind: state.WatchFailed, Program: program}
+	if program != state.ProgramFlanneld {
+		return failure
+	}
+	text := unescape.Replace(string(message))
+	if refusal := forbiddenUser().FindStringSubmatch(text); refusal != nil {
+		failure.Kind, failure.Name, failure.Detail = state.APIRefused, refusal[1], detailOf(refusal[2])
+	} else if isUnauthorized().MatchString(text) {
+		failure.Kind = state.CredentialsRefused
+	}
+	return failure
+}
+
 // isExitError knows the error with which Kubernetes' programs end.
 func isExitError(message []byte) bool {
 	return bytes.HasPrefix(message, []byte(`"command failed"`))
@@ -72,7 +93,7 @@ func (s *Scanner) otherError(e *entry) {
 	case !bearsOnNetwork(program, message):
 	case isNoise(message):
 	case isWatchError(message):
-		s.failed(state.WatchFailed, program, e)
+		s.note(watchFailure(program, message), e)
 	default:
 		s.failed(state.ErrorLasted, program, e)
 	}
@@ -80,9 +101,13 @@ func (s *Scanner) otherError(e *entry) {
 
 // failed notes a failure that no row describes.
 func (s *Scanner) failed(kind state.SignalKind, program state.Program, e *entry) {
+	s.note(state.Signal{Kind: kind, Program: program, Fatal: kind == state.ProgramFailed}, e)
+}
+
+func (s *Scanner) note(failure state.Signal, e *entry) {
 	p := &s.unknown
-	p.row, p.program = &noRow, logOf(program)
-	p.failure = state.Signal{Kind: kind, Program: program, Fatal: kind == state.ProgramFailed}
+	p.row, p.program = &noRow, logOf(failure.Program)
+	p.failure = failure
 	m := s.match(p, e)
 	s.runOf(m, e).sight(m, e, shapeOf(e.message()))
 }
