@@ -35,6 +35,7 @@ func TestPackagesImportOnlyEarlierOnes(t *testing.T) {
 	rows := [][]string{
 		{"./source"}, {"./cidr"}, {"./flannelcfg"}, {"./hnsmodel"}, {"./kube", "./host"}, {"./cniconf"}, {"./sourcevip"}, {"./kubeproxy"},
 		{"./installer"}, {"./state"}, {"./rules"}, {"./trace"}, {"./report"}, {"."}, {"./hnstest"}, {"./hnslive"}, {"./collect"}, {"./cmd/hnskit"},
+		{"./cmd/hnswine"},
 	}
 	rowOf := func(pkg string) int {
 		return slices.IndexFunc(rows, func(row []string) bool { return slices.Contains(row, pkg) })
@@ -53,6 +54,7 @@ func TestPackagesImportOnlyEarlierOnes(t *testing.T) {
 func TestHeavyModulesStayWhereTheyBelong(t *testing.T) {
 	mayLink := map[string][]string{
 		"github.com/spf13/cobra":       {"./cmd/hnskit"},
+		{"./cmd/hnswine"},
 		"github.com/Microsoft/hcsshim": {"./hnslive", "./collect", "./cmd/hnskit"},
 		"k8s.io/":                      nil,
 		"github.com/stretchr/testify":  nil,
