@@ -54,7 +54,6 @@ func TestPackagesImportOnlyEarlierOnes(t *testing.T) {
 func TestHeavyModulesStayWhereTheyBelong(t *testing.T) {
 	mayLink := map[string][]string{
 		"github.com/spf13/cobra":       {"./cmd/hnskit"},
-		{"./cmd/hnswine"},
 		"github.com/Microsoft/hcsshim": {"./hnslive", "./collect", "./cmd/hnskit"},
 		"k8s.io/":                      nil,
 		"github.com/stretchr/testify":  nil,
