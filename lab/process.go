@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 )
 
@@ -84,9 +83,9 @@ func (p *Process) Wait() int {
 	return p.cmd.ProcessState.ExitCode()
 }
 
-// Stop ends the program, if it still runs.
+// Stop ends the program, if it still runs. It kills, as Wine may lose a gentler signal while it starts.
 func (p *Process) Stop() {
-	_ = p.cmd.Process.Signal(syscall.SIGTERM) // it fails only if the program has ended
+	_ = p.cmd.Process.Kill() // it fails only if the program has ended
 	<-p.exited
 }
 
