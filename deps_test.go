@@ -54,7 +54,7 @@ func TestPackagesImportOnlyEarlierOnes(t *testing.T) {
 func TestHeavyModulesStayWhereTheyBelong(t *testing.T) {
 	mayLink := map[string][]string{
 		"github.com/spf13/cobra":       {"./cmd/hnskit"},
-		"github.com/Microsoft/hcsshim": {"./hnslive", "./collect", "./cmd/hnskit"},
+		"github.com/Microsoft/hcsshim": {"./hnslive", "./collect", "./cmd/hnskit", "./examples/hcninstaller"},
 		"k8s.io/":                      nil,
 		"github.com/stretchr/testify":  nil,
 		"inet.af/netaddr":              nil,
@@ -68,6 +68,7 @@ func TestHeavyModulesStayWhereTheyBelong(t *testing.T) {
 		}
 	}
 	for pkg, imports := range dependencies(t, "windows", "Imports") {
-		assert.Equal(t, pkg == "./hnslive", strings.Contains(strings.Join(imports, " "), "hcsshim"), pkg)
+		callsHNS := pkg == "./hnslive" || pkg == "./examples/hcninstaller"
+		assert.Equal(t, callsHNS, strings.Contains(strings.Join(imports, " "), "hcsshim"), pkg)
 	}
 }

@@ -17,7 +17,7 @@
 //	HNSWINE_C      a directory to use as C:\, in place of an empty one that is removed after the run
 //
 // The exit status is the program's, or 128 plus the number of the signal that ended it, or 125 if hnswine itself
-// failed.
+// failed. A program has five seconds to end after a signal, and an interrupted run never has status 0.
 //
 // It needs Linux on amd64, Wine and the MinGW-w64 C compiler.
 package main

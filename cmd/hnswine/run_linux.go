@@ -7,18 +7,26 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"sync/atomic"
 	"syscall"
+	"time"
 )
+
+// gracePeriod is how long a program has to end after a signal. Wine loses one that comes while it starts.
+const gracePeriod = 5 * time.Second
 
 // run returns the exit status of the Windows command.
 func run(command []string) (int, error) {
 	if runtime.GOARCH != "amd64" {
 		return 0, fmt.Errorf("%s is not supported: hnswine runs only on amd64", runtime.GOARCH)
 	}
-	if !isSupervisor() {
-		return delegate(command)
+	if isSupervisor() {
+		return supervise(command, relayedSignals())
 	}
-	return supervise(command, relayedSignals())
+	if err := checkProgram(command[0]); err != nil {
+		return 0, err
+	}
+	return delegate(command)
 }
 
 // supervise makes a machine, runs the command on it, and leaves nothing of either.
@@ -49,7 +57,11 @@ func supervise(command []string, signals <-chan syscall.Signal) (status int, err
 	if err != nil {
 		return 0, err
 	}
+	return runProgram(prefix, command, signals)
+}
 
+// runProgram returns the command's exit status. One that was interrupted never counts as a success.
+func runProgram(prefix string, command []string, signals <-chan syscall.Signal) (int, error) {
 	program := exec.Command("wine", command...)
 	program.Env = wineEnvironment(prefix)
 	program.Stdin = os.Stdin
@@ -58,8 +70,18 @@ func supervise(command []string, signals <-chan syscall.Signal) (status int, err
 	if err := program.Start(); err != nil {
 		return 0, err
 	}
-	go passSignals(signals, program.Process)
-	return reapUntil(program.Process.Pid)
+	var interrupt atomic.Int32
+	go func() {
+		for sig := range signals {
+			interrupt.Store(int32(sig))
+			passSignal(sig, program.Process)
+		}
+	}()
+	status, err := reapUntil(program.Process.Pid)
+	if sig := syscall.Signal(interrupt.Load()); sig != 0 && status == 0 {
+		status = signalStatus(sig)
+	}
+	return status, err
 }
 
 // untilSignal does some work, and cancels it if a signal comes. It returns that signal, or 0.
@@ -77,12 +99,12 @@ func untilSignal(signals <-chan syscall.Signal, work func(context.Context) error
 	}
 }
 
-func passSignals(signals <-chan syscall.Signal, program *os.Process) {
-	for sig := range signals {
-		if sig == syscall.SIGQUIT {
-			// Wine takes SIGQUIT to mean the end of one thread, which would leave the program hanging.
-			sig = syscall.SIGKILL
-		}
-		_ = program.Signal(sig) // It may have ended already.
+// passSignal ignores errors, because the program may have ended already.
+func passSignal(sig syscall.Signal, program *os.Process) {
+	if sig == syscall.SIGQUIT {
+		// Wine takes SIGQUIT to mean the end of one thread, which would leave the program hanging.
+		sig = syscall.SIGKILL
 	}
+	_ = program.Signal(sig)
+	time.AfterFunc(gracePeriod, func() { _ = program.Kill() })
 }
