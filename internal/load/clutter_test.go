@@ -24,6 +24,7 @@ import (
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/bundle"
 	"github.com/hnskit/hnskit/report"
+	"github.com/hnskit/hnskit/rules"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
@@ -241,13 +242,15 @@ var clutter = map[string]func(f folder) fstest.MapFS{
 	"hnskit's own reports": func(f folder) fstest.MapFS {
 		st := tree(f, f.past)
 		r := hnskit.Check(st)
-		var text, asJSON, asYAML, shown bytes.Buffer
+		var text, asJSON, asYAML, page, junit, shown bytes.Buffer
 		require.NoError(f, errors.Join(
 			report.Text(&text, r, report.TextOptions{Verbose: true}), report.JSON(&asJSON, r), report.YAML(&asYAML, r),
+			report.HTML(&page, st.View(), r), report.JUnit(&junit, r, rules.Error),
 			report.InventoryText(&shown, report.NewInventory(st), report.TextOptions{}),
 		))
 		return files(map[string]string{
 			"out.txt": utf16(text.String()), "zz.json": asJSON.String(), "report.yaml": asYAML.String(), "shown.log": shown.String(),
+			"page": page.String(), "junit.txt": junit.String(),
 		})
 	},
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // hnskit's reports quote logs and suggest commands, so they would pass for evidence.
-// This file finds those in text and YAML; formatOf knows those in JSON.
+// This file finds those in text, YAML, HTML and JUnit; formatOf knows those in JSON.
 
 const (
 	ruleID  = `[a-z0-9-]+/[a-z0-9-]+`
@@ -51,14 +51,20 @@ type reportText struct {
 	margin     int
 	isYAML     bool
 	afterBlank bool
+	// endTag is the last of a report in HTML or JUnit.
+	endTag string
 	// unended says that the last line goes on at the margin, and flat that a web page has taken all indentation.
 	unended, flat bool
 }
 
 // beginsReport reports whether a line is the first that shows a report, and if so passes over it.
 func (s *scanner) beginsReport(text, trimmed []byte) bool {
-	margin, isYAML := indentOf(text), false
+	margin, isYAML, endTag := indentOf(text), false, ""
 	switch {
+	case hasPrefix(trimmed, "<title>hnskit: "):
+		endTag = "</html>"
+	case hasPrefix(trimmed, `<testsuite name="hnskit"`):
+		endTag = "</testsuites>"
 	case mayStartReport(trimmed) && reportStart().Match(trimmed):
 		if hasPrefix(trimmed, "Evidence") {
 			margin = max(margin-2, 0)
@@ -76,7 +82,7 @@ func (s *scanner) beginsReport(text, trimmed []byte) bool {
 	}
 	s.endSection()
 	s.printed = true
-	s.report = reportText{seen: true, open: true, margin: margin, isYAML: isYAML}
+	s.report = reportText{seen: true, open: true, margin: margin, isYAML: isYAML, endTag: endTag}
 	s.noteReportLine(trimmed)
 	return true
 }
@@ -114,6 +120,10 @@ func (s *scanner) noteReportLine(line []byte) {
 func (s *scanner) continuesReport(text []byte) bool {
 	r := &s.report
 	trimmed := bytes.TrimSpace(text)
+	if r.endTag != "" && !isFence(trimmed) {
+		r.open = !bytes.HasSuffix(trimmed, []byte(r.endTag))
+		return true
+	}
 	if len(trimmed) == 0 {
 		r.afterBlank, r.unended = true, false
 		return true
