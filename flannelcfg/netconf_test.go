@@ -120,10 +120,14 @@ func TestValidateRefusesOnlyOnWindows(t *testing.T) {
 		withBackend(`"Type":"vxlan","VNI":4095,"MacPrefix":"0E:2A"`): {
 			"n:1 [unsupported] VNI 4095 is below 4096, the least that Windows accepts", `n:1 [unsupported] MacPrefix "0E:2A" is not of the form 0E-2A`,
 		},
+		`{"Network":"10.244.0.0/16","EnableIPv6":true,"IPv6Network":"fd00::/56","Backend":{"Type":"vxlan"}}`: {
+			"n:1 [unsupported] IPv6 is enabled, but flanneld on Windows finds no adapter's IPv6 address, and exits",
+		},
 		`{"EnableIPv4":false,"EnableIPv6":true,"IPv6Network":"fd00::/56","Backend":{"Type":"vxlan"}}`: {
 			"n:1 [unsupported] IPv4 is disabled, but flannel's Windows backends carry only IPv4",
 		},
 		netConf: {
+			"n:3 [unsupported] IPv6 is enabled, but flanneld on Windows finds no adapter's IPv6 address, and exits",
 			"n:11 [unsupported] Port 0 is not 4789, the only one that Windows accepts",
 			"n:14 [unsupported] DirectRouting is on, which Windows does not support",
 			"n:13 [unsupported] GBP is on, which Windows does not support",

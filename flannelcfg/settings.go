@@ -161,6 +161,9 @@ func (c *NetConf) checkWindows(s Settings) source.Problems {
 		refuse("Type", "backend %q does not work on Windows, which has only vxlan and host-gw", s.Backend)
 	case c.DisableIPv4 && c.EnableIPv6:
 		problems.Add(c.Pos("EnableIPv4"), ErrUnsupported, "IPv4 is disabled, but flannel's Windows backends carry only IPv4")
+	case s.IPv6Network.IsValid():
+		const exits = "IPv6 is enabled, but flanneld on Windows finds no adapter's IPv6 address, and exits"
+		problems.Add(c.Pos("EnableIPv6"), ErrUnsupported, exits)
 	}
 	if s.Backend != VXLAN {
 		return problems

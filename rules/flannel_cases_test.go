@@ -37,6 +37,7 @@ func sharePublicIP(c *cluster, _ *node) {
 func flannelCases() map[rules.ID]ruleCase {
 	lostWatch := klog(`pkg/subnet/kube/kube.go:379: Failed to list *v1.Node: Get "https://10.0.0.4:6443": http2: no cached connection was available`)
 	listing := klog("Starting kube subnet manager")
+	nodesListed := klog("Created subnet manager: Kubernetes Subnet Manager - win-1")
 	unauthorized := klog(`"Failed to watch" err="failed to list *v1.Node: Unauthorized" logger="UnhandledError"`)
 	linuxRun := func(port string) string {
 		return klog("VXLAN config: VNI=4096 Port=" + port + " GBP=false Learning=false DirectRouting=false")
@@ -50,12 +51,16 @@ func flannelCases() map[rules.ID]ruleCase {
 			pasted(listing, klog(`Failed to list *v1.Node: nodes is forbidden: User "system:anonymous" cannot list it`)),
 			pasted(windowsRun, klog("Running backend."), unauthorized, unauthorized, unauthorized),
 		}, fixtures{
-			pasted(listing, unauthorized, klog("Created subnet manager: Kubernetes Subnet Manager - win-1")),
+			pasted(listing, unauthorized, nodesListed),
 			pasted(windowsRun, klog("Running backend."), unauthorized),
 		}},
 		rules.FlannelRBACDenied: {"kube-system:flannel",
 			fixtures{pasted(klog(`Failed to create SubnetManager: pods "p" is forbidden: User "system:serviceaccount:kube-system:flannel" cannot get resource "pods"`))},
-			fixtures{pasted(klog(`Failed to list *v1.Node: nodes is forbidden: User "system:serviceaccount:monitoring:agent" cannot list resource "nodes"`))}},
+			fixtures{
+				pasted(klog(`Failed to list *v1.Node: nodes is forbidden: User "system:serviceaccount:monitoring:agent" cannot list resource "nodes"`)),
+				pasted(listing, klog(`Failed to list *v1.Node: nodes is forbidden: User "flannel" cannot list it`), nodesListed),
+				pasted(listing, klog(`Failed to patch node "w": it is forbidden: User "flannel" cannot`), klog("Running backend.")),
+			}},
 		rules.FlannelAPIUnreachable: {"API server", fixtures{
 			pasted(klog(`Failed to create SubnetManager: error retrieving pod spec for 'a/b': dial tcp 10.96.0.1:443: i/o timeout`)), pasted(lostWatch, lostWatch, lostWatch),
 		}, fixtures{pasted(windowsRun, lostWatch)}},

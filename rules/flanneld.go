@@ -56,7 +56,8 @@ func flanneldRules() []Rule {
 		Summary: "Windows refuses the backend or one of its options.",
 		Impact:  flanneldExits,
 		Doc: "Windows has only vxlan and host-gw. Under vxlan it needs a VNI of at least 4096 and port 4789, without GBP or DirectRouting; " +
-			"leaving VNI and Port out is valid there. For a file of an unknown system this is a note.",
+			"leaving VNI and Port out is valid there. With EnableIPv6, which releases before v0.15 ignore, " +
+			"flanneld finds no adapter on Windows. For a file of an unknown system this is a note.",
 		Node: checkBackendSupported,
 	}}
 }
@@ -282,7 +283,17 @@ func checkBackendSupported(p *Pass, n *state.NodeView) {
 		problems = problemsWith(conf.Validate(source.Windows), flannelcfg.ErrUnsupported)
 	}
 	s, logged := p.signal(n.Signals)
+	wantsIPv6 := s.Kind == state.IPv6NotFound || n.NetConf.Content != nil && n.NetConf.Content.EnableIPv6
+	if wantsIPv6 {
+		fix = changeNetConf(n, `remove "EnableIPv6" and leave IPv4 on, here and on all other nodes, `+
+			"since a dual-stack flanneld ignores a peer without IPv6")
+	}
 	switch {
+	case s.Kind == state.IPv6NotFound && n.OS == "":
+		p.Skip(NeedNodes) // on Linux, the adapter really lacks an address
+	case s.Kind == state.IPv6NotFound && len(problems) == 0:
+		p.Report("flanneld runs with IPv6 enabled, and on Windows finds no adapter's IPv6 address").
+			citeSignal(s, "flanneld exits").Repair(fix...)
 	case len(problems) > 0 && n.OS == "" && !logged:
 		reportTogether(p, "this net-conf.json would not work on a Windows node", problems).Repair(fix[0]).Severity = Info
 	case len(problems) > 0:

@@ -21,6 +21,7 @@ var signalRules = map[state.SignalKind]ID{
 	state.NodeNameUnset:        FlannelNodeNameMissing,
 	state.NetConfUnreadable:    FlannelConfigInvalid,
 	state.BackendRefused:       FlannelBackendUnsupported,
+	state.IPv6NotFound:         FlannelBackendUnsupported,
 	state.PodCIDRUnassigned:    CIDRLeaseMissing,
 	state.LeaseOutsideRange:    CIDRLeaseOutsideRange,
 	state.PeerVNIRefused:       FlannelVNIMismatch,

@@ -75,6 +75,7 @@ const (
 	PeerBackendRefused   SignalKind = "peer-backend-refused" // Name: the peer's backend
 	PeerRouteFailed      SignalKind = "peer-route-failed"    // Addr: the peer
 	AdapterNotFound      SignalKind = "adapter-not-found"    // Name: the adapter; also from start scripts
+	IPv6NotFound         SignalKind = "ipv6-not-found"       // Name: the adapter; on Windows, whatever addresses that has
 	NetshUnparsed        SignalKind = "netsh-unparsed"
 	NetworkCreateFailed  SignalKind = "network-create-failed"  // Name: the network
 	BridgeAttachFailed   SignalKind = "bridge-attach-failed"   // Name: the endpoint

@@ -103,7 +103,8 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // quoted returns the signal with its last line. Redaction sees that line as the log has it.
 func (s *sighting) quoted() state.Signal {
 	signal := s.Signal
-	signal.Text = quote(oneLine(string(s.line)), maxText)
+	text, _, _ := strings.Cut(oneLine(string(s.line)), clientFields)
+	signal.Text = quote(text, maxText)
 	if signal.Message != "" {
 		return signal
 	}

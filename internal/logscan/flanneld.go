@@ -74,14 +74,14 @@ func flanneldReady(r *run, m match) {
 	if f := &r.OnNode().Flanneld; !f.Ready.IsValid() {
 		f.Ready, f.ReadyAt, r.stage = m.pos, m.time, running
 		// Whatever a script or an earlier attempt complained of did not stop the start.
-		r.signals = slices.DeleteFunc(r.signals, func(s *sighting) bool { return s.Kind != state.APIConnectionLost && s.Kind != state.APIRefused })
+		r.signals = slices.DeleteFunc(r.signals, func(s *sighting) bool { return s.Kind != state.APIConnectionLost })
 	}
 }
 
 func missedInterface(r *run, m match) { r.missed = m.get("name") }
 
 func nameMissedInterface(r *run, _ match) {
-	if r.hasSignal(state.NetshUnparsed) { // that is why no interface matched
+	if r.hasSignal(state.NetshUnparsed) || r.hasSignal(state.IPv6NotFound) { // that is why no interface matched
 		r.signals = slices.DeleteFunc(r.signals, func(s *sighting) bool { return s.Kind == state.AdapterNotFound })
 	} else if s := r.signal(state.AdapterNotFound); s != nil && s.Name == "" {
 		s.Name = r.missed

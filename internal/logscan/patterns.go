@@ -96,6 +96,7 @@ var rows = []row{
 	// flanneld's failures.
 	{program: flanneld, signal: state.APIRefused, anchor: "is forbidden: User", expr: `(?:Failed to create SubnetManager|[Ff]ailed to (?:list|watch) \*v1\.Node|[Ff]ailed to (?:acquire lease|set NodeNetworkUnavailable)).*is forbidden: User "(?P<name>[^"]*flannel[^"]*)" ` + rest},
 	{program: flanneld, signal: state.APIRefused, anchor: "subnet/kube/kube.go", expr: `subnet/kube/kube\.go.*is forbidden: User "(?P<name>[^"]+)" ` + rest},
+	{program: flanneld, signal: state.APIRefused, anchor: "Failed to patch node ", expr: `^Failed to patch node "[^"]+": .*is forbidden: User "(?P<name>[^"]+)" ` + rest},
 	{program: flanneld, signal: state.APIRefused, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*is forbidden: User "(?P<name>[^"]+)" ` + rest},
 	{program: flanneld, signal: state.CredentialsRefused, anchor: "Failed to create SubnetManager", expr: `Failed to create SubnetManager.*` + unauthorized},
 	{program: flanneld, signal: state.CredentialsAbsent, anchor: "fail to create kubernetes config", expr: `fail to create kubernetes config: ` + rest},
@@ -118,6 +119,7 @@ var rows = []row{
 	{program: flanneld, signal: state.BridgeAttachFailed, anchor: "failed to hot attach", expr: `failed to hot attach bridge (?:HNS)?[Ee]ndpoint \[?(?P<name>[^\s\]]+)`, fact: onWindows},
 	{program: flanneld, signal: state.NetshUnparsed, anchor: "in netsh output", expr: `no interfaces found in netsh output`, fact: onWindows},
 	{program: flanneld, signal: state.NetshUnparsed, anchor: "no index found for interface", expr: `no index found for interface ""`, fact: onWindows},
+	{program: flanneld, signal: state.IPv6NotFound, anchor: "failed to find IPv6 address", expr: `failed to find IPv6 address for interface (?P<name>[^"]+)`},
 	// With several --iface values, flanneld logs each miss and goes on.
 	{program: flanneld, anchor: "Could not find valid interface", expr: `Could not find valid interface matching (?P<name>.+?)(?::\s|$)`, fact: missedInterface},
 	{program: flanneld, signal: state.AdapterNotFound, anchor: "Failed to find", expr: `Failed to find (?:interface to use that matches|any valid interface to use)`, fact: nameMissedInterface},
@@ -274,7 +276,7 @@ var rows = []row{
 }
 
 var (
-	nodesListed  = []state.SignalKind{state.CredentialsRefused}
+	nodesListed  = []state.SignalKind{state.CredentialsRefused, state.APIRefused}
 	networkFound = []state.SignalKind{state.NetworkNotFound}
 	proxyStarted = []state.SignalKind{state.NetworkNotFound, state.ScriptFailed, state.ProgramExited, state.ProgramRestarted}
 	proxySynced  = []state.SignalKind{state.WatchFailed}
