@@ -3,13 +3,13 @@ module github.com/hnskit/hnskit/lab
 go 1.26.0
 
 require (
+	github.com/containernetworking/cni v1.3.1
 	github.com/hnskit/hnskit v0.0.0
 	github.com/stretchr/testify v1.12.1
 )
 
 require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
-	github.com/containernetworking/cni v1.3.1 // indirect
 	github.com/fatih/color v1.19.0 // indirect
 	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/mattn/go-colorable v0.1.14 // indirect
