@@ -160,3 +160,11 @@ func TestDotsBetweenObjectsLeaveTheListIncomplete(t *testing.T) {
 		assert.False(t, s.Endpoints.Complete, dots)
 	}
 }
+
+// A CNI plugin sends such a policy to the v2 API when its file has the v1 form.
+func TestAProviderPolicyWithoutAnAddressHidesNone(t *testing.T) {
+	text := endpointWith(`{"Type":"PA","PA":"192.0.2.21"},{"Type":"PA"}`)
+	s, err := hnsmodel.Read("dump", strings.NewReader(text))
+	require.NoError(t, err)
+	assert.Equal(t, "192.0.2.21", s.Endpoints.Items[0].Policies.ProviderAddress.String())
+}

@@ -1,6 +1,7 @@
 package hnsmodel
 
 import (
+	"cmp"
 	"net"
 	"net/netip"
 	"strings"
@@ -138,7 +139,7 @@ func (d *decoder) portMember(o *object, port *PortMapping, key []byte) {
 func (o *object) apply(p *policy) class {
 	switch {
 	case providerType.has(p.kind):
-		o.Policies.ProviderAddress = p.provider
+		o.Policies.ProviderAddress = cmp.Or(p.provider, o.Policies.ProviderAddress)
 		return providerClass
 	case natType.has(p.kind):
 		o.applyNAT(p)
