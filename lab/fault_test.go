@@ -195,8 +195,13 @@ func useEmptyToken(n *realNode) {
 // useRevokedToken keeps the token of an account that is then deleted.
 func useRevokedToken(n *realNode) {
 	n.cluster.Kubectl("", "create", "serviceaccount", "old-flannel", "--namespace=kube-flannel")
-	n.giveFlanneld(n.cluster.AccountToken("kube-flannel", "old-flannel", time.Now().Add(time.Hour)))
+	token := n.cluster.AccountToken("kube-flannel", "old-flannel", time.Now().Add(time.Hour))
 	n.cluster.Kubectl("", "delete", "serviceaccount", "old-flannel", "--namespace=kube-flannel")
+	lab.Await(n.t, "the API server to refuse the token", func() bool {
+		out, _ := n.cluster.Command("auth", "whoami", "--token="+token).CombinedOutput() // the text tells
+		return strings.Contains(string(out), "Unauthorized")
+	})
+	n.giveFlanneld(token)
 	n.flanneldFails()
 }
 
