@@ -103,11 +103,12 @@ func reportSubnetEnvElsewhere(p *Pass, n *state.NodeView) {
 	}
 	p.corroborate(f, n.Signals, "the sandbox fails")
 	pos, absent := n.IsAbsent(read)
-	if absent && n.SubnetEnv.Content == nil {
+	switch {
+	case absent && n.SubnetEnv.Content == nil:
 		f.Cite(pos, "that file does not exist")
-	} else if isSubnetEnvStale(n) {
+	case isSubnetEnvStale(n):
 		f.Cite(n.SubnetEnv.Content.Pos(flannelcfg.KeySubnet), "that file is an old one").About(subnetSubject(writtenSubnet(n)))
-	} else if !f.logged {
+	case !f.logged:
 		f.Severity, f.latent = Warning, true
 		f.Impact = "Pods start only while an old file is there, and get wrong addresses once the node's subnet changes."
 	}
