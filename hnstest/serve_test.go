@@ -73,9 +73,9 @@ func (d dll) v2(function, handle, parent, document string) string {
 	return output
 }
 
-func (d dll) refusal(function, handle, parent, document string) hnsmodel.Code {
+func (d dll) refusal(function, handle, document string) hnsmodel.Code {
 	d.Helper()
-	result, _, _ := d.call(function, handle, parent, document)
+	result, _, _ := d.call(function, handle, "", document)
 	return hnsmodel.NewCode(int64(result))
 }
 
@@ -147,7 +147,7 @@ func TestTheWireAndTheGoCallsShareOneFake(t *testing.T) {
 
 	h.Reboot()
 	assert.Equal(t, "[]", d.v2("HcnEnumerateNetworks", "", "", "{}"))
-	assert.Equal(t, hnsmodel.ErrNetworkNotFound, d.refusal("HcnOpenNetwork", "{"+strings.ToUpper(id)+"}", "", ""))
+	assert.Equal(t, hnsmodel.ErrNetworkNotFound, d.refusal("HcnOpenNetwork", "{"+strings.ToUpper(id)+"}", ""))
 }
 
 func TestFieldsOutsideTheModelAreKept(t *testing.T) {
@@ -177,10 +177,10 @@ func TestNetworkPolicyChanges(t *testing.T) {
 	const set = `{"Type":"SetPolicy","Settings":{"Id":"a","Values":"10.244.1.5"}}`
 	first, second := fmt.Sprintf(route, 1, "6a:01:02:03:04:05"), fmt.Sprintf(route, 2, "6a:01:02:03:04:06")
 	d.v2("HcnModifyNetwork", id, "", policyRequest("Add", first+","+second+","+set))
-	assert.Equal(t, hnsmodel.Code(0x803b0012), d.refusal("HcnModifyNetwork", id, "", policyRequest("Add", first)))
+	assert.Equal(t, hnsmodel.Code(0x803b0012), d.refusal("HcnModifyNetwork", id, policyRequest("Add", first)))
 
 	d.v2("HcnModifyNetwork", id, "", policyRequest("Remove", fmt.Sprintf(route, 1, "6A-01-02-03-04-05")))
-	assert.Equal(t, hnsmodel.Code(0x803b0008), d.refusal("HcnModifyNetwork", id, "", policyRequest("Remove", first)))
+	assert.Equal(t, hnsmodel.Code(0x803b0008), d.refusal("HcnModifyNetwork", id, policyRequest("Remove", first)))
 	network := h.Snapshot().Networks.Items[0]
 	require.Len(t, network.PeerRoutes, 1)
 	assert.Equal(t, prefix("10.244.2.0/24"), network.PeerRoutes[0].Destination)
@@ -207,7 +207,7 @@ func TestEndpointPolicyChanges(t *testing.T) {
 		assert.JSONEq(t, "["+step.want+"]", d.member("Endpoint", id, "Policies"), step.how)
 	}
 	hostBits := policyRequest("Update", strings.Replace(nat, "0.0/16", "0.1/16", 1))
-	assert.Equal(t, hnsmodel.ErrInvalidPolicy, d.refusal("HcnModifyEndpoint", id, "", hostBits))
+	assert.Equal(t, hnsmodel.ErrInvalidPolicy, d.refusal("HcnModifyEndpoint", id, hostBits))
 
 	require.True(t, d.v1("POST", "/endpoints/"+id, `{"Policies":[{"Type":"ACL","Action":"Block","Direction":"In"}]}`).Success)
 	assert.JSONEq(t, "["+acl("Block")+"]", d.member("Endpoint", id, "Policies"))
@@ -252,11 +252,11 @@ func TestNamespacesAndAttachment(t *testing.T) {
 	d.v2("HcnModifyNamespace", namespace, "", move("Add"))
 	assert.Contains(t, d.member("Namespace", namespace, "Resources"), pod)
 	assert.Equal(t, `"`+namespace+`"`, d.member("Endpoint", pod, "HostComputeNamespace"))
-	assert.Equal(t, hnsmodel.Code(0x803b002b), d.refusal("HcnModifyNamespace", namespace, "", move("Add")))
+	assert.Equal(t, hnsmodel.Code(0x803b002b), d.refusal("HcnModifyNamespace", namespace, move("Add")))
 	assert.True(t, h.Snapshot().Endpoints.Items[1].IsPod())
 
 	d.v2("HcnModifyNamespace", namespace, "", move("Remove"))
-	assert.Equal(t, hnsmodel.ErrNotFound, d.refusal("HcnModifyNamespace", namespace, "", move("Remove")))
+	assert.Equal(t, hnsmodel.ErrNotFound, d.refusal("HcnModifyNamespace", namespace, move("Remove")))
 	require.True(t, d.v1("POST", "/namespaces/"+namespace+"/addresource", `{"Type":"Endpoint","Data":{"Id":"`+pod+`"}}`).Success)
 	require.True(t, d.v1("DELETE", "/endpoints/"+pod, "").Success)
 	assert.Empty(t, h.Snapshot().Namespaces.Items[0].Endpoints)
@@ -273,7 +273,7 @@ func TestOnlyANewHNSModifiesLoadBalancers(t *testing.T) {
 			_, e, lb := furnish(t, h, overlay("one", "10.244.4.0/24"))
 			request := `{"HostComputeEndpoints":["` + string(e.ID) + `"],"FrontendVIPs":["10.244.4.99"],` +
 				`"PortMappings":[{"Protocol":6,"InternalPort":9090,"ExternalPort":80}]}`
-			require.Equal(t, want, d.refusal("HcnModifyLoadBalancer", string(lb.ID), "", request))
+			require.Equal(t, want, d.refusal("HcnModifyLoadBalancer", string(lb.ID), request))
 			assert.Equal(t, want == 0, h.Snapshot().LoadBalancers.Items[0].Ports[0].InternalPort == 9090)
 		})
 	}
