@@ -3,12 +3,11 @@ package collect
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/excerpt"
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // propertySeparator is [char]31, with which the script joins an event's properties.
@@ -46,7 +45,7 @@ func (m *machine) eventLog(ctx context.Context) {
 }
 
 // eventLine matches an event's time, level and message, as the script prints them.
-var eventLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(time="[^"]+") (\d) (.*)`) })
+var eventLine = lazy.Regexp(`^(time="[^"]+") (\d) (.*)`)
 
 // eventRecord writes an event as logrus would, so that its fields are read and sifted as in any other log.
 func eventRecord(line string) string {
@@ -70,7 +69,7 @@ func levelName(level string) string {
 	return "info"
 }
 
-var fieldStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^| )([\w.-]+)=`) })
+var fieldStart = lazy.Regexp(`(?:^| )([\w.-]+)=`)
 
 // quoteFields quotes each value in "name=value name=value". A value may hold spaces, and ends at the next name.
 func quoteFields(fields string) string {

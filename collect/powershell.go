@@ -1,10 +1,10 @@
 package collect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // scriptStart and scriptEnd surround every script. No script may hold a double quote, which powershell.exe strips.
@@ -32,7 +32,7 @@ func formatted(script string) []string {
 	return powerShell(script + " | Out-String -Width 4096")
 }
 
-var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
+var colourCode = lazy.Regexp(`\x1b\[[0-9;]*m`)
 
 // failureReason returns the message in a program's standard error, which for most is the last line.
 // PowerShell prints a whole record for an error that a script cannot catch, such as a policy's ban on its calls.

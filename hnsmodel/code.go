@@ -2,10 +2,10 @@ package hnsmodel
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // Code is an HNS or Win32 error number. It is an error, so [errors.Is] finds
@@ -40,9 +40,7 @@ func ParseCode(text string) (Code, error) {
 	return 0, fmt.Errorf("%.40q is not an HNS error code such as 0x803b001e", text)
 }
 
-var codeInText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\((0x[0-9a-fA-F]{1,8})\)|\bErrorCode\\*"?\s*[:=]\s*(-?\d+)|\b(0[xX]803[bB][0-9a-fA-F]{4})\b`)
-})
+var codeInText = lazy.Regexp(`\((0x[0-9a-fA-F]{1,8})\)|\bErrorCode\\*"?\s*[:=]\s*(-?\d+)|\b(0[xX]803[bB][0-9a-fA-F]{4})\b`)
 
 // FindCode finds the code in an error message from HNS, hcsshim or PowerShell.
 // It goes by the number, because Windows translates the words.

@@ -2,17 +2,14 @@ package hnstest
 
 import (
 	"context"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/internal/jsondoc"
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
-var functionName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^Hcn(Enumerate|Create|Open|Modify|Query|Delete)(Network|Endpoint|LoadBalancer|Namespace)`)
-})
+var functionName = lazy.Regexp(`^Hcn(Enumerate|Create|Open|Modify|Query|Delete)(Network|Endpoint|LoadBalancer|Namespace)`)
 
 // answerV2 answers a function of computenetwork.dll. A handle is its object's ID, and parent the network's of a new endpoint.
 func (h *HNS) answerV2(ctx context.Context, function, handle, parent, text string) (string, error) {

@@ -2,13 +2,12 @@ package console
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/hnskit/hnskit/cniconf"
 	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
@@ -52,12 +51,8 @@ func readSubnetEnv(t Text) (int, *block.Block) {
 
 var (
 	// tomlStart is a table's header or a setting.
-	tomlStart = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\[[\w."'\[\] -]+\]\s*(?:#.*)?$|[\w."'-]+ += )`)
-	})
-	linuxRuntime = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\brunc\b|["']/(?:run|var/lib)/containerd`)
-	})
+	tomlStart    = lazy.Regexp(`^(?:\[[\w."'\[\] -]+\]\s*(?:#.*)?$|[\w."'-]+ += )`)
+	linuxRuntime = lazy.Regexp(`\brunc\b|["']/(?:run|var/lib)/containerd`)
 )
 
 // tomlEnd returns the line after the TOML that t begins with.

@@ -2,19 +2,16 @@ package console
 
 import (
 	"net/netip"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/hnskit/hnskit/cidr"
 	"github.com/hnskit/hnskit/hnsmodel"
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/source"
 )
 
-var guid = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`)
-})
+var guid = lazy.Regexp(`[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`)
 
 const allHidden = hnsmodel.HiddenAddresses | hnsmodel.HiddenPolicies | hnsmodel.HiddenDetails
 
@@ -115,9 +112,7 @@ func (table hnsdiagTable) isRow(line string) bool {
 	return isPadded || len(strings.Fields(before)) <= wordsOfName && len(strings.Fields(after)) <= wordsOfName
 }
 
-var cutGUID = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|\s)[0-9a-fA-F]{8}-[0-9a-fA-F-]{0,26}$`)
-})
+var cutGUID = lazy.Regexp(`(?:^|\s)[0-9a-fA-F]{8}-[0-9a-fA-F-]{0,26}$`)
 
 // isCut reports whether a row stops inside an ID.
 func (table hnsdiagTable) isCut(row string) bool {

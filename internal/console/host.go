@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/hnskit/hnskit/host"
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/internal/psvalue"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
@@ -147,9 +146,7 @@ func readRoutePrint(t Text) (int, *block.Block) {
 	return end, b
 }
 
-var interfaceRow = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\d+)\.\.\.((?:[0-9a-f]{2} ){6})?[0-9a-f ]*\.+(.+)`)
-})
+var interfaceRow = lazy.Regexp(`^(\d+)\.\.\.((?:[0-9a-f]{2} ){6})?[0-9a-f ]*\.+(.+)`)
 
 func readInterfaceRow(t Text) (int, *block.Block) {
 	if !strings.Contains(t.at(0), "......") {
@@ -198,11 +195,9 @@ func readPortRanges(t Text) (int, *block.Block) {
 	}
 }
 
-var singleFact = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:Microsoft Windows (?:NT |\[\S+ )|(?:OS ?Version|Kernel Version) *: +)?(10\.0\.\d{5}(?:\.\d+)?)(?:\]|$| \(WinBuild| N/A)` +
-		`|Couldn't reserve more than (\d+) ranges of 64 ports|up to (\d+) allocations of 64 contiguous TCP ports` +
-		`|^FwPerfImprovementChange +(?:REG_DWORD +0x|: )(\d)$|^inet (\S+) .* cni0$`)
-})
+var singleFact = lazy.Regexp(`^(?:Microsoft Windows (?:NT |\[\S+ )|(?:OS ?Version|Kernel Version) *: +)?(10\.0\.\d{5}(?:\.\d+)?)(?:\]|$| \(WinBuild| N/A)` +
+	`|Couldn't reserve more than (\d+) ranges of 64 ports|up to (\d+) allocations of 64 contiguous TCP ports` +
+	`|^FwPerfImprovementChange +(?:REG_DWORD +0x|: )(\d)$|^inet (\S+) .* cni0$`)
 
 // readFact reads the forms that take one line.
 func readFact(t Text) (int, *block.Block) {

@@ -3,13 +3,12 @@ package console
 import (
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hnskit/hnskit/host"
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/source"
 )
 
@@ -41,9 +40,7 @@ func (t Text) beginsSection(i int) bool {
 		(isDotted(t.at(body)) || strings.Contains(t.at(body), ":") && isDotted(t.at(body+1)))
 }
 
-var adapterHeading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(vEthernet .*?)\s*:$|^(?:.*?(?:[Aa]dapter|适配器|アダプター|어댑터)|.*?Ethernet) (.+?)\s*:$|^(.*):$`)
-})
+var adapterHeading = lazy.Regexp(`(vEthernet .*?)\s*:$|^(?:.*?(?:[Aa]dapter|适配器|アダプター|어댑터)|.*?Ethernet) (.+?)\s*:$|^(.*):$`)
 
 // skipBanners passes over the three lines with which each compartment opens.
 func (t Text) skipBanners(i int) int {

@@ -1,11 +1,10 @@
 package console
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/internal/logscan"
 )
 
@@ -21,9 +20,7 @@ func IsElision(line string) bool {
 }
 
 // placeholder matches $VAR, ${VAR}, $(cmd), %VAR%, {{ .X }}, <name> and __NAME__.
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$[A-Za-z_{(]|%\w+%|\{\{|<[A-Za-z]|__[A-Z0-9_]+__`)
-})
+var placeholder = lazy.Regexp(`\$[A-Za-z_{(]|%\w+%|\{\{|<[A-Za-z]|__[A-Z0-9_]+__`)
 
 // IsStandIn reports whether text has something else where a value should be: an
 // unexpanded variable, a template's field, a mask or an ellipsis.

@@ -1,13 +1,12 @@
 package console
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // table is the heading of a Format-Table.
@@ -19,7 +18,7 @@ type table struct {
 	spans [][]int
 }
 
-var dashes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-+`) })
+var dashes = lazy.Regexp(`-+`)
 
 func isRule(line string) bool { return line != "" && strings.Trim(line, "- ") == "" }
 

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/internal/logscan"
 	"github.com/hnskit/hnskit/internal/redact"
 )
@@ -20,7 +21,7 @@ func (f field) isSentence() bool {
 	return f.name == "" || f.name == "msg" || f.name == "err" || f.name == "error"
 }
 
-var fieldName = lazy(`^ ?([\w.-]+)=`)
+var fieldName = lazy.Regexp(`^ ?([\w.-]+)=`)
 
 // splitFields reads a structured message. Any other is one field without a name.
 // A value that has no clear end, as a printed struct may not, ends the list.
@@ -63,7 +64,7 @@ func quotedField(name, quoted string) field {
 	return field{name: name, value: value, quoted: true}
 }
 
-var errorField = lazy(` (err|error)="`)
+var errorField = lazy.Regexp(` (err|error)="`)
 
 // errorIn finds the error's field in text that cannot be split.
 func errorIn(text string) []field {
@@ -91,7 +92,7 @@ func joinFields(fields []field) string {
 }
 
 // networkSetting matches the names of fields, flags and variables that bear on networking.
-var networkSetting = lazy(`(?i:cidr|subnet|network|dns|cni|hns|iface|dsr|hostname|sandbox|loadbalancer|node_name|` +
+var networkSetting = lazy.Regexp(`(?i:cidr|subnet|network|dns|cni|hns|iface|dsr|hostname|sandbox|loadbalancer|node_name|` +
 	`address|proxy-mode|feature-?gates|net-config|(?:^|[_-])v?ips?$)|[a-z]IPs?$|^(?:config|help|cleanup)$`)
 
 func isNetworkSetting(name string) bool { return networkSetting().MatchString(name) }
@@ -120,7 +121,7 @@ func (s *sifter) trim(fields []field) []field {
 }
 
 // settingName matches a word that begins a flag of a command line, or a variable of an environment.
-var settingName = lazy(`^\[?(?:--([\w.-]+)|([A-Za-z_]\w*)=)`)
+var settingName = lazy.Regexp(`^\[?(?:--([\w.-]+)|([A-Za-z_]\w*)=)`)
 
 // withoutOtherSettings cuts a launcher's line down to the flags and variables that bear on networking.
 func withoutOtherSettings(text string) string {
@@ -147,11 +148,11 @@ func withoutOtherSettings(text string) string {
 }
 
 // dumpStart matches how a container's or a pod's spec, an environment or a command line begins.
-var dumpStart = lazy(`(?:Container|ContainerConfig|PodSandboxConfig|Pod|Spec|Process|EnvVar|KeyValue|ExecAction)\{|` +
+var dumpStart = lazy.Regexp(`(?:Container|ContainerConfig|PodSandboxConfig|Pod|Spec|Process|EnvVar|KeyValue|ExecAction)\{|` +
 	`(?i:\b(?:envs?|environment|args|argv|arguments|cmd|command|spec|annotations|labels)\\*"?[ :=]*(?:[\[{(&]|map\[))|` +
 	`(?i:(?:^|[\s"{,(])(?:envs?|environment|args|cmd|cmdline|command|command ?line)\\*"?(?:=|:"|: | \\*["']))`)
 
-var dumpName = lazy(`^\W?\w+`)
+var dumpName = lazy.Regexp(`^\W?\w+`)
 
 // withoutDump hides text from where a dump begins. Brackets in a dump need not
 // match, so its end is unknown: of what follows, only what a rule reads is kept.

@@ -1,6 +1,10 @@
 package excerpt
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/hnskit/hnskit/internal/lazy"
+)
 
 // looseLines follows the lines of a shared log that have no header. Any record
 // may spill such lines, so only a known message, a PowerShell error and a Go
@@ -17,15 +21,15 @@ const maxMessageLines = 4
 
 var (
 	// afterMessage is the first line after an error's message: its place, in any language, or else its category.
-	afterMessage = lazy(`(?:\.psm?1|^\S+ \S+): ?\d+ \S+ ?: ?\d+\s*$|^\s*\+ CategoryInfo`)
+	afterMessage = lazy.Regexp(`(?:\.psm?1|^\S+ \S+): ?\d+ \S+ ?: ?\d+\s*$|^\s*\+ CategoryInfo`)
 	// messageStart begins the message of a cmdlet's error.
-	messageStart = lazy(`^\S+ : `)
+	messageStart = lazy.Regexp(`^\S+ : `)
 	// conciseStart and conciseRow are the lines of PowerShell 7's form.
-	conciseStart = lazy(`^(?:\S+: .*\.psm?1:\d+\s*$|Write-Error: )`)
-	conciseRow   = lazy(`^\s*(?:\d+ |\pL+ )?\|`)
+	conciseStart = lazy.Regexp(`^(?:\S+: .*\.psm?1:\d+\s*$|Write-Error: )`)
+	conciseRow   = lazy.Regexp(`^\s*(?:\d+ |\pL+ )?\|`)
 
-	lastWords = lazy(`^(?:panic: |fatal error: |FATA\[|Error: unknown flag: |flag provided but not defined: )`)
-	stackLine = lazy(`^(?:goroutine \d+ |\[signal |created by |\t\S+\.go:\d+|\S+\([0-9a-fx{}?., ]*\)$|$)`)
+	lastWords = lazy.Regexp(`^(?:panic: |fatal error: |FATA\[|Error: unknown flag: |flag provided but not defined: )`)
+	stackLine = lazy.Regexp(`^(?:goroutine \d+ |\[signal |created by |\t\S+\.go:\d+|\S+\([0-9a-fx{}?., ]*\)$|$)`)
 )
 
 func (s *sifter) addLoose(line string) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/internal/logscan"
 )
 
@@ -124,7 +125,7 @@ func (r record) isFatal() bool {
 }
 
 // failureWord finds the failures in an event log, whose entries have no level in their text.
-var failureWord = lazy(`(?i)fail|error|exited|unable`)
+var failureWord = lazy.Regexp(`(?i)fail|error|exited|unable`)
 
 func (r record) isFailure() bool {
 	if r.level == 0 {

@@ -1,17 +1,12 @@
 package excerpt
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/internal/logscan"
 )
-
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 // sifter passes on the lines of a shared log that bear on networking.
 type sifter struct {
@@ -103,12 +98,12 @@ var milestones = []string{
 
 var (
 	// hnsCall is in the errors that come from HNS itself.
-	hnsCall     = lazy(`hnsCall|hcn[A-Z]|HostCompute(?:Network|Endpoint|Namespace)`)
-	networkTerm = lazy(`(?i)\b(?:cni|hns|network(?:plugin|ing)?|(?:pod|create|createpod|runpod)?sandbox|flanneld?|` +
+	hnsCall     = lazy.Regexp(`hnsCall|hcn[A-Z]|HostCompute(?:Network|Endpoint|Namespace)`)
+	networkTerm = lazy.Regexp(`(?i)\b(?:cni|hns|network(?:plugin|ing)?|(?:pod|create|createpod|runpod)?sandbox|flanneld?|` +
 		`kube-proxy|calico|felix|confd|vxlan|vm?switch|ovs|ipam|(?:pod)?cidr|node ?ip|` +
 		`kubelet exited|failed to watch)\b`)
 	// workloadTerm marks the errors that quote what a workload runs or prints, whatever else they mention.
-	workloadTerm = lazy(`(?i)\bprobe|execsync|\bexec (?:cmd|for|in|process)|\bhook|poststart|prestop|` +
+	workloadTerm = lazy.Regexp(`(?i)\bprobe|execsync|\bexec (?:cmd|for|in|process)|\bhook|poststart|prestop|` +
 		`pull(?:ing)? ?(?:and unpack )?image|mountvolume|(?:start|create)container|start failed in pod`)
 )
 

@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"io"
-	"regexp"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/source"
 )
 
@@ -195,9 +194,7 @@ func Opens(text []byte) bool {
 	return rest[0] == '{' || rest[0] == ']'
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(__[A-Z0-9_]+__|\{?\{[ .]*[A-Za-z_]+ *\}\}|\$\{?[A-Za-z_:]+\}?|<[A-Za-z _-]+>)`)
-})
+var placeholder = lazy.Regexp(`^(__[A-Z0-9_]+__|\{?\{[ .]*[A-Za-z_]+ *\}\}|\$\{?[A-Za-z_:]+\}?|<[A-Za-z _-]+>)`)
 
 // hint names the usual reasons for a syntax error at offset.
 func (in *input) hint(offset int64) string {

@@ -4,13 +4,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // eventSilence is three times the longest that kubelet waits before it renews an Event that keeps coming.
 const eventSilence = 15 * time.Minute
 
 // eventRow finds the age in a row of "kubectl get events" or of "kubectl describe".
-var eventRow = lazy(`^(?:\S+\s+)?(\d[\ddhms]+)\s+(?:\(x[^)]*\)\s+)?(?:Normal|Warning)\s+[A-Z]\w+\s|` +
+var eventRow = lazy.Regexp(`^(?:\S+\s+)?(\d[\ddhms]+)\s+(?:\(x[^)]*\)\s+)?(?:Normal|Warning)\s+[A-Z]\w+\s|` +
 	`^(?:Normal|Warning)\s+[A-Z]\w+\s+(\d[\ddhms]+)\s`)
 
 // eventAge returns how long before the listing an Event last came, if the line is an Event's row.

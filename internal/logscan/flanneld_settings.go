@@ -7,12 +7,13 @@ import (
 
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/cmdline"
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
 
 // fieldName finds the keys in a struct as Go prints it. It wants two letters, to pass over a drive's.
-var fieldName = lazy(`(?:^| )([a-z][A-Za-z0-9]+):`)
+var fieldName = lazy.Regexp(`(?:^| )([a-z][A-Za-z0-9]+):`)
 
 // printedFields splits a printed struct, whose values may hold spaces.
 func printedFields(text string) map[string]string {

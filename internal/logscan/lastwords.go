@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/state"
 )
 
@@ -12,7 +13,7 @@ var (
 	// panicStarts begin the report of a Go program's crash, and usageStarts its refusal of a command line.
 	panicStarts = []string{"panic: ", "fatal error: ", "Exception 0xc"}
 	usageStarts = []string{"flag provided but not defined: ", "Error: unknown flag: ", "Error: invalid argument "}
-	stackLine   = lazy(`^(?:goroutine \d+ |\[signal |created by |panic: |PC=0x|signal arrived |\S+\.go:\d+|\S+\(.*\)$)`)
+	stackLine   = lazy.Regexp(`^(?:goroutine \d+ |\[signal |created by |panic: |PC=0x|signal arrived |\S+\.go:\d+|\S+\(.*\)$)`)
 )
 
 const containerdExits = "containerd: failed to "

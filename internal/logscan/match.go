@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
@@ -30,7 +31,7 @@ var anchors = sync.OnceValue(func() *anchorIndex {
 		if r.expr == "" {
 			x.plain[i] = &parsed{row: &rows[i], index: i, written: byProgram, program: r.program}
 		}
-		x.exprs = append(x.exprs, lazy(r.expr)) // most runs need few of them
+		x.exprs = append(x.exprs, lazy.Regexp(r.expr)) // most runs need few of them
 	}
 	x.anchors = newPhraseSet(phrases)
 	return x

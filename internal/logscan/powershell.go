@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/state"
 )
 
@@ -20,19 +21,19 @@ import (
 const scriptPath = `((?:[A-Za-z]:[\\/]|\\\\|/)[^\n:]*\.(?i:psm?1))`
 
 var (
-	normalPlace  = lazy(`^(?:\S+ ){0,2}` + scriptPath + `: ?\d+ \S* ?: ?\d+$`)
-	concisePlace = lazy(`^\S+: ` + scriptPath + `:\d+$`)
-	conciseRow   = lazy(`^(?:(\d+) |\pL+ )?\|(?: +(.*))?$`)
+	normalPlace  = lazy.Regexp(`^(?:\S+ ){0,2}` + scriptPath + `: ?\d+ \S* ?: ?\d+$`)
+	concisePlace = lazy.Regexp(`^\S+: ` + scriptPath + `:\d+$`)
+	conciseRow   = lazy.Regexp(`^(?:(\d+) |\pL+ )?\|(?: +(.*))?$`)
 	// anyPlace finds a script in a record that a console has wrapped, or that a script wrote with Write-Error.
-	anyPlace = lazy(scriptPath + `: ?\d+|(?m:^)` + scriptPath + ` : `)
+	anyPlace = lazy.Regexp(scriptPath + `: ?\d+|(?m:^)` + scriptPath + ` : `)
 	// errorPlace is any sign that a statement failed, in a script or at a prompt.
-	errorPlace = lazy(`\.psm?1: ?\d+|:\d+ \S+: ?\d+$|null array|null-valued|^\d+ \| `)
+	errorPlace = lazy.Regexp(`\.psm?1: ?\d+|:\d+ \S+: ?\d+$|null array|null-valued|^\d+ \| `)
 	// missingValue matches the errors for which the path or the variable says what was lacking.
-	missingValue = lazy(`FullyQualifiedErrorId *: *(?:ParameterArgumentValidationError(?:Null|EmptyString)NotAllowed|` +
+	missingValue = lazy.Regexp(`FullyQualifiedErrorId *: *(?:ParameterArgumentValidationError(?:Null|EmptyString)NotAllowed|` +
 		`PathNotFound|CommandNotFoundException|Modules_ModuleNotFound|NullArray|InvokeMethodOnNull|` +
 		`System\.IO\.DirectoryNotFoundException)`)
-	missingPath = lazy(`(?:ObjectNotFound|ResourceUnavailable): \(([^()]+):\w+\)`)
-	variable    = lazy(`\n\+ .*?(\$(?:env:)?\w+)`)
+	missingPath = lazy.Regexp(`(?:ObjectNotFound|ResourceUnavailable): \(([^()]+):\w+\)`)
+	variable    = lazy.Regexp(`\n\+ .*?(\$(?:env:)?\w+)`)
 )
 
 // collectors are in the names of scripts that gather logs, and fail wherever a node lacks something.
@@ -146,8 +147,8 @@ func (s *Scanner) PowerShellError(lines []block.Line) {
 
 var (
 	// startsNode finds a statement at a prompt that starts a part of the node: a script or a service.
-	startsNode = lazy(`(?m)^\+ (?:& *)?(\S+\.(?i:ps1)|(?i:(?:Re)?Start-Service) (?:-Name )?(?i:kube\S*|containerd|flannel\S*|rke2|calico\S*|hns))`)
-	mistyped   = lazy(`CommandNotFoundException|ParameterBindingException|ParserError`)
+	startsNode = lazy.Regexp(`(?m)^\+ (?:& *)?(\S+\.(?i:ps1)|(?i:(?:Re)?Start-Service) (?:-Name )?(?i:kube\S*|containerd|flannel\S*|rke2|calico\S*|hns))`)
+	mistyped   = lazy.Regexp(`CommandNotFoundException|ParameterBindingException|ParserError`)
 )
 
 // unwrap joins lines that a console broke inside words.
@@ -190,8 +191,8 @@ func messageLength(lines []block.Line) int {
 }
 
 var (
-	placeNumber  = lazy(`\.(?i:psm?1): ?\d+|:\d+ \S+: ?\d+$`)
-	messageStart = lazy(`^\S+ : `)
+	placeNumber  = lazy.Regexp(`\.(?i:psm?1): ?\d+|:\d+ \S+: ?\d+$`)
+	messageStart = lazy.Regexp(`^\S+ : `)
 )
 
 // recordStart passes over what a script printed before its error.

@@ -3,6 +3,7 @@ package logscan
 import (
 	"strings"
 
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/state"
 )
 
@@ -88,9 +89,9 @@ func podKey(namespace, name string) string {
 var wrappers = []string{"failed (add): ", `" network: `, "Error response from daemon: ", "desc = ", "pod sandbox: "}
 
 var (
-	sandboxPreamble = lazy(`^failed to setup network for sandbox "\w*": `)
+	sandboxPreamble = lazy.Regexp(`^failed to setup network for sandbox "\w*": `)
 	// trailer is what kubelet puts after the error.
-	trailer = lazy(`"* (?:pod|podUID|podSandboxID)=.*|, failed to clean up sandbox container.*`)
+	trailer = lazy.Regexp(`"* (?:pod|podUID|podSandboxID)=.*|, failed to clean up sandbox container.*`)
 )
 
 // pluginWords returns the plugin's own error from a message about a sandbox.

@@ -1,28 +1,24 @@
 package logscan
 
 import (
-	"regexp"
 	"strings"
-	"sync"
-)
 
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
+	"github.com/hnskit/hnskit/internal/lazy"
+)
 
 // These are tried only on a line that holds a row's anchor.
 var (
 	// machineStart is how lines begin that a program wrote without a log header.
-	machineStart = lazy(`^(?:[Ee]rror(?::| registering| fetching| adding| while| execution)|[Ff]ailed to |Unable to |unable to create|panic: |` +
+	machineStart = lazy.Regexp(`^(?:[Ee]rror(?::| registering| fetching| adding| while| execution)|[Ff]ailed to |Unable to |unable to create|panic: |` +
 		`(?:\S+\s+){0,6}(?:Warning|Normal)\s+[A-Z]\w+\s|Ready\s+False\s|[Mm]essage *: |[Nn]etworkPlugin |plugin type=|cni config load|` +
 		`hcn[A-Z]|hnsCall|[\w.-]+ : |\d{4}[-/]\d\d[-/]\d\d|\d\d?[./]\d\d?[./]\d{4} |\{"|(?:INFO|WARN|ERRO|FATA)\[|level=|"[A-Z][^"]*" \w+=)`)
 	// machineMark is what nobody types by hand, wherever it stands.
-	machineMark = lazy(`rpc error: code = |\w\.go:\d+\] |level=\w+ msg=|NetworkReady=false|sandbox "[0-9a-f]{64}`)
+	machineMark = lazy.Regexp(`rpc error: code = |\w\.go:\d+\] |level=\w+ msg=|NetworkReady=false|sandbox "[0-9a-f]{64}`)
 	// personal words are a person's; no message that the rows match has one around it.
-	personal = lazy(`(?:^|\s)(?:I|[Ww]e|[Yy]ou|[Mm]y|[Oo]ur|me)(?:'(?:m|ve|d))?\s`)
+	personal = lazy.Regexp(`(?:^|\s)(?:I|[Ww]e|[Yy]ou|[Mm]y|[Oo]ur|me)(?:'(?:m|ve|d))?\s`)
 )
 
-var mask = lazy(`(?i)(?:\d|\bx+)\.x+\b|\bx+\.\d|\*\*\*|\d\.\*|\*\.\d|redacted|<(?:hidden|masked|removed|snip)`)
+var mask = lazy.Regexp(`(?i)(?:\d|\bx+)\.x+\b|\bx+\.\d|\*\*\*|\d\.\*|\*\.\d|redacted|<(?:hidden|masked|removed|snip)`)
 
 // IsMasked reports whether someone hid an address or a name in text before posting it.
 func IsMasked(text string) bool { return mask().MatchString(text) }

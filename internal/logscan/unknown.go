@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/state"
 )
 
@@ -44,8 +45,8 @@ func isWatchError(message []byte) bool {
 }
 
 var (
-	isUnauthorized = lazy(unauthorized)
-	forbiddenUser  = lazy(`is forbidden: User "([^"]+)" (.*)`)
+	isUnauthorized = lazy.Regexp(unauthorized)
+	forbiddenUser  = lazy.Regexp(`is forbidden: User "([^"]+)" (.*)`)
 )
 
 // watchFailure reads a watch error. It is no row, because every program logs it in the

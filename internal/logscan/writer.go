@@ -8,6 +8,7 @@ import (
 
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/state"
 )
 
@@ -73,7 +74,7 @@ func ownerOf(file string) state.Program {
 }
 
 // logCommand finds the pod, the container, the unit or the file whose log a command prints.
-var logCommand = lazy(`(?i)^(?:sudo )?(?:(?:\S*(?:kubectl|crictl|docker)\S*|oc) (?:.* )?logs |journalctl |` +
+var logCommand = lazy.Regexp(`(?i)^(?:sudo )?(?:(?:\S*(?:kubectl|crictl|docker)\S*|oc) (?:.* )?logs |journalctl |` +
 	`(?:cat|type|tail|gc|Get-Content) .*\.log\b)`)
 
 // noteCommand takes the lines that follow a command as those of the program that it names.

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // forms says which ways of giving a name its value count.
@@ -42,10 +44,10 @@ func hideNamed(text string, forms forms) string {
 }
 
 // nameFollows matches the rest of {"value": "x", "name": "NAME"}.
-var nameFollows = lazy(`(?i)^\\*"?\s*:\s*(?:\\*"[^"]*"|\S+)[\s,]+\\*"?(?:name|key)\\*"?\s*:\s*\\*"?([\w.-]+)`)
+var nameFollows = lazy.Regexp(`(?i)^\\*"?\s*:\s*(?:\\*"[^"]*"|\S+)[\s,]+\\*"?(?:name|key)\\*"?\s*:\s*\\*"?([\w.-]+)`)
 
 // kindOfKey matches the first half of a name such as "API key".
-var kindOfKey = lazy(`(?i)\b(?:api|access|account|private|secret|shared|license|encryption) $`)
+var kindOfKey = lazy.Regexp(`(?i)\b(?:api|access|account|private|secret|shared|license|encryption) $`)
 
 func (n *namer) read(start, end int) name {
 	text := n.text[start:end]
@@ -103,7 +105,7 @@ func (n *namer) isPathElement(name name) bool {
 }
 
 // valueFollows matches what stands between the two halves of {"name": "NAME", "value": "x"}, in any notation.
-var valueFollows = lazy(`(?i)^\\*["']?[\s,;]+\\*["']?(?:value\\*["']?\s*[:=]|-value |REG_\w+ ) *`)
+var valueFollows = lazy.Regexp(`(?i)^\\*["']?[\s,;]+\\*["']?(?:value\\*["']?\s*[:=]|-value |REG_\w+ ) *`)
 
 // after hides what a name gives away.
 func (n *namer) after(name name) int {
@@ -119,7 +121,7 @@ func (n *namer) after(name name) int {
 }
 
 // beforeSign matches space, and how Markdown, HTML and an index close a name.
-var beforeSign = lazy("^(?:[]*`”]|&quot;)*(?:[ \t]|\\\\t)*")
+var beforeSign = lazy.Regexp("^(?:[]*`”]|&quot;)*(?:[ \t]|\\\\t)*")
 
 // secret hides a name's value, however the two are joined.
 func (n *namer) secret(name name) int {
@@ -203,7 +205,7 @@ func (n *namer) unsigned(name name, closed int) int {
 	return n.inSentence(name, next)
 }
 
-var opensTag = lazy(`<(?:\w+:)?$`)
+var opensTag = lazy.Regexp(`<(?:\w+:)?$`)
 
 // element hides the text of an XML element.
 func (n *namer) element(name name) int {
@@ -246,7 +248,7 @@ func (n *namer) gluedFlag(name name) int {
 }
 
 // linkingWords match "is", "set to", "for user bob:" and the like.
-var linkingWords = lazy(`^(?:(?:for|of) (?:\S+ ){0,2}?\S+(?::| is| =) +)?(?:(?:is|was|to|set|value):? +)*`)
+var linkingWords = lazy.Regexp(`^(?:(?:for|of) (?:\S+ ){0,2}?\S+(?::| is| =) +)?(?:(?:is|was|to|set|value):? +)*`)
 
 // inSentence hides the word after a name, if a sentence would not go on with it.
 func (n *namer) inSentence(name name, start int) int {
@@ -296,11 +298,11 @@ func (n *namer) dump(name name) int {
 }
 
 // goType matches what Go prints before the bracket of a slice or a map.
-var goType = lazy(`^(?:(?:\[\]|map\[string\])\*?[\w.]+|map)`)
+var goType = lazy.Regexp(`^(?:(?:\[\]|map\[string\])\*?[\w.]+|map)`)
 
 var (
-	netAccount = lazy(`(?i)^ +user? `)
-	pipedText  = lazy(`(?:"[^"\n]*"|'[^'\n]*') *\| *$`)
+	netAccount = lazy.Regexp(`(?i)^ +user? `)
+	pipedText  = lazy.Regexp(`(?:"[^"\n]*"|'[^'\n]*') *\| *$`)
 )
 
 // arguments hides all that a command is given.
@@ -335,6 +337,6 @@ func isAddress(word string) bool {
 	return addrErr == nil || portErr == nil
 }
 
-var filePath = lazy(`^(?:[A-Za-z]:[\\/]|/[a-z]+/)`)
+var filePath = lazy.Regexp(`^(?:[A-Za-z]:[\\/]|/[a-z]+/)`)
 
 func isFilePath(word string) bool { return filePath().MatchString(word) }

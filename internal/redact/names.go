@@ -3,6 +3,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // meaning is what a name says about the text that follows it.
@@ -105,7 +107,7 @@ func isVariable(name string) bool {
 // isIdentifier reports whether a word reads as a name: FLANNEL_SUBNET, EndpointPolicy or shop/web.
 func isIdentifier(word string) bool { return isVariable(word) || identifier().MatchString(word) }
 
-var identifier = lazy(`^(?:[A-Z]?[a-z]+[/.-]?)*$`)
+var identifier = lazy.Regexp(`^(?:[A-Z]?[a-z]+[/.-]?)*$`)
 
 // isListOption knows the query parameters of Kubernetes' API. Any other may be a signature.
 func isListOption(name string) bool {

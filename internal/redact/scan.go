@@ -1,9 +1,7 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 )
 
 const (
@@ -12,10 +10,6 @@ const (
 	// reach bounds every look at text that is not then passed over, which keeps the work linear.
 	reach = 256
 )
-
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 

@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/hnskit/hnskit/internal/lazy"
+)
 
 // hidePrivateKeys hides the body of each PEM key, on one line or on many.
 func hidePrivateKeys(text string) string {
@@ -22,7 +26,7 @@ func hidePrivateKeys(text string) string {
 }
 
 // keyLine matches a line of a key's body, after any log header.
-var keyLine = lazy(`(?:^|\s)[A-Za-z0-9+/=]*\s*$|Proc-Type: |DEK-Info: |-----END `)
+var keyLine = lazy.Regexp(`(?:^|\s)[A-Za-z0-9+/=]*\s*$|Proc-Type: |DEK-Info: |-----END `)
 
 // keyEnd returns where a key's last line begins, or else where the text stops looking like a key.
 func keyEnd(text string, start int) int {
@@ -62,7 +66,7 @@ func tokenStart(text string, at, limit int) int {
 	return at
 }
 
-var escape = lazy(`^(?:u[0-9a-fA-F]{4}|.)`)
+var escape = lazy.Regexp(`^(?:u[0-9a-fA-F]{4}|.)`)
 
 func tokenEnd(text string, at int) int {
 	if strings.HasPrefix(text[at:], "::") {
@@ -75,7 +79,7 @@ func tokenEnd(text string, at int) int {
 }
 
 // knownToken matches the tokens of kubeadm, RKE2, JSON web signatures, and some services that mark theirs.
-var knownToken = lazy(`^(?:[a-z0-9]{6}\.[a-z0-9]{16}$|K10[0-9a-f]{64}|eyJ[\w-]{8,}\.[\w-]{8,}\.|` +
+var knownToken = lazy.Regexp(`^(?:[a-z0-9]{6}\.[a-z0-9]{16}$|K10[0-9a-f]{64}|eyJ[\w-]{8,}\.[\w-]{8,}\.|` +
 	`(?:AKIA|ASIA)[A-Z0-9]{16}$|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|dckr_pat_|hv[sb]\.|sk_live_|AIza)`)
 
 func isToken(word string) bool {

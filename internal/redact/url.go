@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/hnskit/hnskit/internal/lazy"
+)
 
 // hideUserParts hides what stands before the @ of a URL, with or without its scheme.
 func hideUserParts(text string) string {
@@ -37,7 +41,7 @@ func urlEnd(text string, at int) int {
 }
 
 // hostAndPort matches the start of a URL that needs no user part to make sense.
-var hostAndPort = lazy(`^(?:[^:/]*|\[[^\]]*\])(?::(?:\d{0,5}|[$<{%].*))?(?:[/?#\\,;')\]>]|[.:]?$)|^[A-Za-z]:[\\/]`)
+var hostAndPort = lazy.Regexp(`^(?:[^:/]*|\[[^\]]*\])(?::(?:\d{0,5}|[$<{%].*))?(?:[/?#\\,;')\]>]|[.:]?$)|^[A-Za-z]:[\\/]`)
 
 // userPartEnd returns the end of the user part of text[start:end], or start.
 // People do not escape their passwords, so one may hold any character.
@@ -100,7 +104,7 @@ func hideBeforeHosts(text string) string {
 
 var (
 	// misreadPort matches Go's complaint about a URL whose password holds a slash. It quotes the password's start.
-	misreadPort = lazy(`(invalid port \\*":)[^"\n]*?(\\*" after host)`)
+	misreadPort = lazy.Regexp(`(invalid port \\*":)[^"\n]*?(\\*" after host)`)
 	// encodedURL matches a URL inside another's path or query.
-	encodedURL = lazy(`(%3[Aa]%2[Ff]%2[Ff])[^\s"\\]+(%40)`)
+	encodedURL = lazy.Regexp(`(%3[Aa]%2[Ff]%2[Ff])[^\s"\\]+(%40)`)
 )

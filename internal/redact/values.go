@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/hnskit/hnskit/internal/lazy"
+)
 
 // ending says what, besides its line's or its string's end, ends a value that has no quotes.
 type ending int
@@ -71,7 +75,7 @@ func (n *namer) bareEnd(at int, ends ending) int {
 }
 
 // startsClause matches how one Go error goes on into the next, as in ": dial tcp".
-var startsClause = lazy(`^: [A-Za-z]+ [a-z]+\b`)
+var startsClause = lazy.Regexp(`^: [A-Za-z]+ [a-z]+\b`)
 
 // word hides a value that cannot hold a space.
 func (n *namer) word(start int) int {
@@ -160,7 +164,7 @@ func startsFlag(text string, at int) bool {
 	return byteAt(text, at) == '-' && flag().MatchString(ahead(text, at))
 }
 
-var flag = lazy(`^(?:--[a-z][a-z0-9_-]*|-[a-zA-Z]|-(?:[A-Z][a-z]+)+)(?:[\s="\]]|$)`)
+var flag = lazy.Regexp(`^(?:--[a-z][a-z0-9_-]*|-[a-zA-Z]|-(?:[A-Z][a-z]+)+)(?:[\s="\]]|$)`)
 
 // startsField reports whether a flag, name=value or Go's Name:value begins at at.
 func startsField(text string, at int) bool {

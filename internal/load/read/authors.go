@@ -1,12 +1,12 @@
 package read
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
+
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // commentHeaders are the ways in which trackers and mailers introduce a comment. Each has its author as its one group.
@@ -26,9 +26,7 @@ var commentHeaders = []string{
 	`@([\w-]+)\W*(?:on |at |\d).{0,40}`,
 }
 
-var commentHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[^\w@]*(?:` + strings.Join(commentHeaders, "|") + `)$`)
-})
+var commentHeader = lazy.Regexp(`^[^\w@]*(?:` + strings.Join(commentHeaders, "|") + `)$`)
 
 // headerHints spare most lines the expression.
 var headerHints = []string{"commented", "wrote", "replied", "opened", " by ", " from ", "author:", "@", " 20", "(20"}
@@ -36,7 +34,7 @@ var headerHints = []string{"commented", "wrote", "replied", "opened", " by ", " 
 // postDate is a comment's date, in lower case.
 const postDate = `(?:20\d\d-\d\d-\d\d|[a-z]{3} \d\d?, 20\d\d)`
 
-var datePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(postDate) })
+var datePattern = lazy.Regexp(postDate)
 
 func postedOn(header string) time.Time {
 	date := datePattern().FindString(strings.ToLower(header))

@@ -3,16 +3,15 @@ package read
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hnskit/hnskit/cniconf"
 	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/installer"
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/internal/console"
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/internal/load/walk"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/sourcevip"
@@ -91,9 +90,7 @@ func (f *file) reservation(raw []byte) *block.Block {
 }
 
 // flannelSettings matches a text that has nothing but lines as flanneld writes them.
-var flannelSettings = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(?:(?:FLANNEL_\w+=\S*|#.*)(?:[\r\n]+|$))+\s*$`)
-})
+var flannelSettings = lazy.Regexp(`^\s*(?:(?:FLANNEL_\w+=\S*|#.*)(?:[\r\n]+|$))+\s*$`)
 
 // isSubnetEnv reports whether the file is a subnet.env, by its name or by all that it holds.
 func (f *file) isSubnetEnv(text []byte) bool {

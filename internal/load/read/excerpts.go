@@ -3,13 +3,12 @@ package read
 import (
 	"bytes"
 	"maps"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/hnskit/hnskit/flannelcfg"
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/internal/console"
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
@@ -40,9 +39,9 @@ type brokenDocument struct {
 
 var (
 	// jsonToken is a string, which may lack its end, or anything else up to a separator.
-	jsonToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"?|[^"\s,:]+`) })
+	jsonToken = lazy.Regexp(`"(?:[^"\\\n]|\\.)*"?|[^"\s,:]+`)
 	// remark is the arrow with which someone points at a value.
-	remark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:<-|<==|←)`) })
+	remark = lazy.Regexp(`^(?:<-|<==|←)`)
 )
 
 // beforeStandIn returns JSON up to the first thing in it that a person or a template put there.

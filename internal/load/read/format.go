@@ -2,9 +2,8 @@ package read
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/internal/load/walk"
 	"github.com/hnskit/hnskit/kube"
 )
@@ -88,7 +87,7 @@ func (h head) has(anyOf ...string) bool {
 
 func (h head) count(text string) int { return bytes.Count(h, []byte(text)) }
 
-var ruleMember = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"rule":\s*"` + ruleID + `"`) })
+var ruleMember = lazy.Regexp(`"rule":\s*"` + ruleID + `"`)
 
 func (h head) isOwnReport() bool {
 	isCheck := h.has("schemaversion") && h.has("findings") || h.has("rule") && ruleMember().Match(h)

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/hnskit/hnskit/internal/lazy"
 	"github.com/hnskit/hnskit/internal/logscan"
 )
 
@@ -18,7 +18,7 @@ const (
 )
 
 func lazyForms(forms ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + strings.Join(forms, "|") + `)`) })
+	return lazy.Regexp(`^(?:` + strings.Join(forms, "|") + `)`)
 }
 
 var (

@@ -2,10 +2,10 @@ package read
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // takeOffPrefixes makes line the current one, without quotation marks, the prefixes of container logs, and colours.
@@ -35,7 +35,7 @@ func (l *lines) takeOffPrefixes(line []byte) {
 
 const escape = 0x1b
 
-var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
+var colourCode = lazy.Regexp(`\x1b\[[0-9;]*m`)
 
 func unquote(line []byte) []byte {
 	for {

@@ -1,13 +1,12 @@
 package read
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/hnskit/hnskit/internal/block"
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // isProse tells a person's words from a program's chatter, across which a log goes on.
@@ -75,13 +74,9 @@ type writing struct {
 
 var (
 	// ownWords are a writer's words for themselves, and the openings of a reminder.
-	ownWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\bI\b[ ']|(?i:\b(?:we|my|our)\s|^\W*(?:todo|fixme|maybe|tried|edit:))`)
-	})
+	ownWords = lazy.Regexp(`\bI\b[ ']|(?i:\b(?:we|my|our)\s|^\W*(?:todo|fixme|maybe|tried|edit:))`)
 	// programsWords are in what programs tell their user.
-	programsWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:your?|please|successfully|copyright|rights reserved|powershell)\b|\.\.\.$`)
-	})
+	programsWords = lazy.Regexp(`(?i)\b(?:your?|please|successfully|copyright|rights reserved|powershell)\b|\.\.\.$`)
 )
 
 // noteWriter weighs a line that no reader took, given the lines after it.

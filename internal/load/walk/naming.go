@@ -2,12 +2,12 @@ package walk
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/hnskit/hnskit/internal/lazy"
 )
 
 // Naming is what a file's name says about its weight as evidence.
@@ -57,9 +57,7 @@ func isMarkedFile(name string, marks []string) bool {
 }
 
 // stamp is the number or date that rotation, or a person who keeps a copy, adds to a name.
-var stamp = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\.\d{1,3}$|[._ -]20\d\d-?[01]\d-?[0-3]\d(?:[T_ -][\d.-]*\d)?`)
-})
+var stamp = lazy.Regexp(`\.\d{1,3}$|[._ -]20\d\d-?[01]\d-?[0-3]\d(?:[T_ -][\d.-]*\d)?`)
 
 func (p *Place) readName(name string) {
 	if p.Role == CNIFile || p.Role == Reservation {
