@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/hnskit/hnskit/internal/parsetest"
 )
 
 const (
@@ -35,17 +37,6 @@ LAN 2                     vmxnet3 Ethernet Adapter                      4 Up    
 
 func read(text string) []string { return summary(readAll("", split(text))) }
 
-// wrapAt breaks lines as a console does, and loses the spaces at their ends as copying does.
-func wrapAt(width int, text string) string {
-	var lines []string
-	for line := range strings.Lines(text) {
-		for piece := range slices.Chunk([]rune(strings.TrimSuffix(line, "\n")), width) {
-			lines = append(lines, strings.TrimRight(string(piece), " "))
-		}
-	}
-	return strings.Join(lines, "\n") + "\n"
-}
-
 func TestWrappedTablesAreRejoined(t *testing.T) {
 	for name, table := range map[string]string{
 		"nodes": wideNodes, "pods": widePods, "services": wideServices, "hnsdiag": wideBalancers, "Format-Table": wideAdapters,
@@ -54,7 +45,7 @@ func TestWrappedTablesAreRejoined(t *testing.T) {
 			want := read(table)
 			assert.Len(t, want, 1)
 			for width := 79; width <= 160; width++ {
-				assert.Equal(t, want, read(wrapAt(width, table)), "at %d columns", width)
+				assert.Equal(t, want, read(parsetest.WrapAt(width, table)), "at %d columns", width)
 			}
 		})
 	}

@@ -2,7 +2,6 @@ package read_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/hnskit/hnskit/internal/block"
 	"github.com/hnskit/hnskit/internal/load/read"
 	"github.com/hnskit/hnskit/internal/load/walk"
+	"github.com/hnskit/hnskit/internal/parsetest"
 	"github.com/hnskit/hnskit/source"
 )
 
@@ -228,22 +228,12 @@ func TestNULBytes(t *testing.T) {
 	}
 }
 
-func wrapAt(width int, text string) string {
-	var lines []string
-	for line := range strings.Lines(text) {
-		for piece := range slices.Chunk([]rune(strings.TrimSuffix(line, "\n")), width) {
-			lines = append(lines, strings.TrimRight(string(piece), " "))
-		}
-	}
-	return strings.Join(lines, "\n") + "\n"
-}
-
 func TestWrappedContainerLogsAreRejoined(t *testing.T) {
 	want := only(t, readLoose(scriptError)).Node.Signals
 	require.Len(t, want, 1)
 	for _, width := range []int{79, 80, 90, 120} {
 		t.Run(fmt.Sprint(width, " columns"), func(t *testing.T) {
-			wrapped := wrapAt(width, scriptError)
+			wrapped := parsetest.WrapAt(width, scriptError)
 			got := only(t, readLoose(wrapped)).Node.Signals
 			require.Len(t, got, 1)
 			assert.Equal(t, want[0].Kind, got[0].Kind)
@@ -280,7 +270,7 @@ func TestWhatALimitDropsIsNoted(t *testing.T) {
 
 func FuzzFile(f *testing.F) {
 	for _, text := range []string{
-		subnetEnv, proxyLine, logLine, cniTable, wrapAt(80, scriptError), "$ kubectl get nodes\n" + nodeTable,
+		subnetEnv, proxyLine, logLine, cniTable, parsetest.WrapAt(80, scriptError), "$ kubectl get nodes\n" + nodeTable,
 		"```\n{\"Network\": \"10.77.0.0/16\",\n...\n```\n", "a commented on Mar 3, 2026\n> kind: Node\n> metadata: {}\n",
 		"error hns/network-missing on w-07\n  gone\n\n  Evidence  a:1\n", "ID : 1\n\nName : a\nSubnets : {@{A=1;\n",
 	} {
