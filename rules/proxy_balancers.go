@@ -2,8 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
-	"net/netip"
 	"slices"
 
 	"github.com/hnskit/hnskit/hnsmodel"
@@ -11,7 +9,6 @@ import (
 	"github.com/hnskit/hnskit/internal/words"
 	"github.com/hnskit/hnskit/kube"
 	"github.com/hnskit/hnskit/kubeproxy"
-	"github.com/hnskit/hnskit/source"
 	"github.com/hnskit/hnskit/state"
 )
 
@@ -217,151 +214,6 @@ func codeText(code hnsmodel.Code) string {
 	return code.Error()
 }
 
-// backendGap compares a load balancer's backends with those expected.
-type backendGap struct {
-	lb       *hnsmodel.LoadBalancer
-	missing  []kubeproxy.Backend
-	extra    []netip.Addr
-	dangling []hnsmodel.ID
-	// port is the backends' port, if it is not theirs any more.
-	port uint16
-}
-
-func (g backendGap) size() int { return len(g.missing) + len(g.extra) + int(min(g.port, 1)) }
-
-func compareBackends(n *state.NodeView, want *kubeproxy.LoadBalancer, lb *hnsmodel.LoadBalancer) backendGap {
-	gap := backendGap{lb: lb}
-	if port, wrong := want.WrongPort(lb); wrong {
-		gap.port = port
-	}
-	have := make([]netip.Addr, 0, len(lb.Backends))
-	for _, id := range lb.Backends {
-		if e := n.Index().Endpoint(id); e != nil {
-			have = append(have, addrLike(e, want))
-		} else {
-			gap.dangling = append(gap.dangling, id)
-		}
-	}
-	slices.SortFunc(have, netip.Addr.Compare)
-	for _, b := range want.Backends {
-		_, found := slices.BinarySearchFunc(have, b.Addr, netip.Addr.Compare)
-		if !found && mustHave(n, want, b) {
-			gap.missing = append(gap.missing, b)
-		}
-	}
-	gap.extra = slices.DeleteFunc(have, want.Allows)
-	return gap
-}
-
-// addrLike returns the endpoint's address of the load balancer's IP family.
-func addrLike(e *hnsmodel.Endpoint, lb *kubeproxy.LoadBalancer) netip.Addr {
-	if len(e.Addrs) > 1 && len(lb.Candidates) > 0 && lb.Candidates[0].Addr.Is4() != e.Addr().Is4() {
-		return e.Addrs[1].Addr()
-	}
-	return e.Addr()
-}
-
-// closestBalancer returns the least gap among the load balancers at the expected front end.
-func closestBalancer(n *state.NodeView, want *kubeproxy.LoadBalancer) (best backendGap) {
-	for _, lb := range n.Index().LoadBalancers(want.Frontend) {
-		if lb.Hidden.Has(hnsmodel.HiddenBackends) {
-			return backendGap{}
-		}
-		if gap := compareBackends(n, want, lb); best.lb == nil || gap.size() < best.size() {
-			best = gap
-		}
-	}
-	return best
-}
-
-func checkBackends(p *Pass, n *state.NodeView) {
-	if !comparesWithSlices(p, n) || !p.Have(endpointsKnown(n), NeedEndpoints) {
-		return
-	}
-	byService(n, func(s *kube.Service, lbs []*kubeproxy.LoadBalancer) {
-		for _, want := range lbs {
-			gap := closestBalancer(n, want)
-			if want.Uncertain || gap.size() == 0 {
-				continue
-			}
-			if p.Have(capturedInStep(n, want), NeedFreshCapture) {
-				reportGap(p, n, s, want, gap)
-				return // the Service's other front ends share the fault
-			}
-		}
-	})
-}
-
-func reportGap(p *Pass, n *state.NodeView, s *kube.Service, want *kubeproxy.LoadBalancer, gap backendGap) {
-	var parts []string
-	var missing []netip.Addr
-	for _, b := range gap.missing {
-		missing = append(missing, b.Addr)
-	}
-	if len(gap.extra) > 0 {
-		parts = append(parts, "still sends to "+words.List(gap.extra))
-	}
-	if len(missing) > 0 {
-		parts = append(parts, "lacks the ready backend "+words.List(missing))
-	}
-	if gap.port != 0 {
-		parts = append(parts, fmt.Sprintf("forwards to port %d instead of %d", gap.port, want.InternalPort))
-	}
-	f := p.Report("the load balancer of Service %s (%v) %s", s.Key(), want.Frontend, words.List(parts)).About(ServiceSubject(s.Key())).
-		Cite(gap.lb.Pos, "the load balancer").Repair(n.Layout.RestartProxy(n.Name))
-	for _, b := range gap.missing[:min(len(gap.missing), 3)] {
-		f.Cite(b.Pos(), "%v is ready", b.Addr)
-	}
-	if gap.port != 0 {
-		f.Cite(cmp.Or(slicePos(want), s.Pos), "the backends listen on port %d", want.InternalPort)
-	}
-	if len(gap.extra) > 0 {
-		f.Cite(cmp.Or(slicePos(want), s.Pos), "the Service's ready backends do not include %s", words.List(gap.extra))
-	}
-	if gap.size() > len(missing) {
-		return
-	}
-	for _, addr := range missing { // only a lack can follow from a lost endpoint
-		f.About(AddrSubject(addr))
-	}
-	for _, id := range gap.dangling {
-		f.About(EndpointSubject(id))
-	}
-}
-
-func checkReferences(p *Pass, n *state.NodeView) {
-	identified := !slices.ContainsFunc(n.HNS.Endpoints.Items, func(e *hnsmodel.Endpoint) bool { return e.ID == "" })
-	if !onWindows(p, n) || !p.Have(n.HNS.LoadBalancers.Known(), NeedLoadBalancers) {
-		return
-	}
-	if !p.Have(n.HNS.Endpoints.Complete && identified, NeedEndpoints) {
-		return
-	}
-	reported := map[hnsmodel.ID]bool{}
-	for _, lb := range n.HNS.LoadBalancers.Items {
-		for _, id := range lb.Backends {
-			if n.Index().Endpoint(id) != nil || reported[id] {
-				continue
-			}
-			reported[id] = true
-			front := cmp.Or(words.List(slices.Collect(lb.Listeners())), words.List(lb.Frontends), string(lb.ID))
-			want := expectedAt(n, lb)
-			if want != nil && !p.Have(n.Settled(want.Changed), NeedFreshCapture) {
-				continue
-			}
-			f := p.Report("the load balancer for %s names the endpoint %s, which does not exist", front, id).About(EndpointSubject(id)).
-				Cite(lb.Pos, "the load balancer").Repair(n.Layout.RestartProxy(n.Name))
-			citeListing(f, n.HNS.Endpoints, "endpoints")
-			if want != nil {
-				f.About(ServiceSubject(want.Service.Key()))
-				for _, b := range compareBackends(n, want, lb).missing {
-					f.About(AddrSubject(b.Addr))
-				}
-			}
-		}
-	}
-}
-
 // expectedAt returns what kube-proxy should have at one of the load balancer's front ends, or nil.
 func expectedAt(n *state.NodeView, lb *hnsmodel.LoadBalancer) *kubeproxy.LoadBalancer {
 	for frontend := range lb.Listeners() {
@@ -370,58 +222,4 @@ func expectedAt(n *state.NodeView, lb *hnsmodel.LoadBalancer) *kubeproxy.LoadBal
 		}
 	}
 	return nil
-}
-
-func checkOrphans(p *Pass, n *state.NodeView) {
-	if !comparesWithServices(p, n) || !p.Have(n.Cluster.Services.Complete, NeedServices) {
-		return
-	}
-	const healthzPort = 10256
-	otherPorts := map[uint16]bool{healthzPort: true}
-	for _, s := range n.Cluster.Services.Items {
-		otherPorts[s.HealthCheckPort] = true
-	}
-	for _, pod := range n.Pods() {
-		for _, port := range pod.HostPorts {
-			otherPorts[port] = true
-		}
-	}
-	for _, lb := range n.HNS.LoadBalancers.Items {
-		fronts := slices.Collect(lb.Listeners())
-		if len(fronts) == 0 || expectedAt(n, lb) != nil || otherPorts[fronts[0].Port] || fronts[0].Addr.Is6() {
-			continue
-		}
-		onHost := !fronts[0].Addr.IsValid() || fronts[0].Addr == n.Address.Value
-		mayBeHostPort := onHost && len(lb.Backends) == 1 && (!n.Cluster.Pods.Complete || n.Name == "")
-		if p.Have(!mayBeHostPort, NeedPods) && p.Have(!n.CapturedApart() && !changedAfterCluster(n), NeedFreshCapture) {
-			p.Report("the load balancer for %s belongs to no Service", words.List(fronts)).
-				Cite(lb.Pos, "the load balancer").Cite(n.Cluster.Services.Pos, "no Service has that front end").
-				Repair(removeOrphan(n, lb)...)
-		}
-	}
-}
-
-// removeOrphan spares the other load balancers, all of which a restart of kube-proxy deletes.
-// kube-proxy does not notice a deletion, so one that a new Service uses would stay lost.
-func removeOrphan(n *state.NodeView, lb *hnsmodel.LoadBalancer) []installer.Step {
-	if lb.ID == "" {
-		return []installer.Step{n.Layout.RestartProxy(n.Name)}
-	}
-	return []installer.Step{
-		do("Make sure that no Service or other program has taken that front end since.").Run("kubectl get services -A"),
-		do("If none has, delete this one load balancer. Import hns.psm1 if Windows lacks these commands.").
-			PowerShell("Get-HnsPolicyList | Where-Object ID -eq %s | Remove-HnsPolicyList", string(lb.ID)),
-	}
-}
-
-// changedAfterCluster reports whether HNS is known to have changed after the Services were listed.
-func changedAfterCluster(n *state.NodeView) bool {
-	return !n.Cluster.Captured.IsZero() && n.HNS.LastChange.After(n.Cluster.Captured)
-}
-
-func slicePos(lb *kubeproxy.LoadBalancer) (pos source.Pos) {
-	if len(lb.Candidates) > 0 {
-		pos = lb.Candidates[0].Slice.Pos
-	}
-	return pos
 }
