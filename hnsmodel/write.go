@@ -130,7 +130,12 @@ func (e encoder) network(n *Network) (*node, error) {
 	}
 	o := e.object(n.ID, 0, text("Name", n.Name), text("Type", n.Type), jsondoc.Int(flags(flagNonPersistent, n.NonPersistent)).As("Flags"), policies)
 	if e.v1 {
-		return o.Add(subnets, address("ManagementIP", n.ManagementIP), mac("DrMacAddress", n.RouterMAC), text("NetworkAdapterName", n.Adapter)), nil
+		return o.Add(
+			subnets,
+			address("ManagementIP", n.ManagementIP),
+			mac("DrMacAddress", n.RouterMAC),
+			text("NetworkAdapterName", n.Adapter),
+		), nil
 	}
 	policies.Add(e.policy("ProviderAddress", address("ProviderAddress", n.ManagementIP)).If(n.ManagementIP.IsValid()),
 		e.policy("DrMacAddress", mac("Address", n.RouterMAC)).If(n.RouterMAC != nil),

@@ -241,7 +241,10 @@ func checkCNIVersion(p *Pass, n *state.NodeView) {
 	if problems := cniProblems(n, cniconf.ErrVersion); len(problems) > 0 {
 		p.corroborate(p.ReportProblem(problems[0]), n.Signals, "the sandbox fails").Repair(fix...)
 	} else if s, ok := p.signal(n.Signals); ok && (n.CNI == nil || s.Name == "" || n.Effective.Version == s.Name) {
-		p.Report("a plugin refuses cniVersion%s%s", named(s.Name), strings.Replace(because(s.Detail), ":", "; it accepts", 1)).citeSignal(s, "the sandbox fails").Repair(fix...)
+		accepted := strings.Replace(because(s.Detail), ":", "; it accepts", 1)
+		f := p.Report("a plugin refuses cniVersion%s%s", named(s.Name), accepted)
+		f.citeSignal(s, "the sandbox fails")
+		f.Repair(fix...)
 	} else {
 		onWindowsPlugin(p, n)
 	}

@@ -37,8 +37,9 @@ func fallbackRules() []Rule {
 		Impact:  "The program is not doing its part of the pod network.",
 		Doc: "It quotes a fatal line, a panic, an exit, or an error that repeats up to the end of the log; " +
 			"of kubelet and the runtime, only a fatal one or one about the network. If no other error is found, it also " +
-			"takes a network program's pod in CrashLoopBackOff, and a Node that is not Ready because of its plugin. It also takes a known failure whose own rule " +
-			"finds nothing in the state. It stays quiet for errors that healthy programs survive, and after a restart " +
+			"takes a network program's pod in CrashLoopBackOff, and a Node that is not Ready because of its plugin. " +
+			"It also takes a known failure whose own rule finds nothing in the state. " +
+			"It stays quiet for errors that healthy programs survive, and after a restart " +
 			"or a later success. It is a symptom only of a cause that stops that program, and a stopped flanneld or " +
 			"kube-proxy explains what is missing in turn.",
 		Cluster: checkCluster,

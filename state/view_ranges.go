@@ -208,7 +208,12 @@ func (v *View) Plan() cidr.Plan {
 		n, _ := strconv.Atoi(v.Settings[name].Value) // absent gives 0, the default
 		return n
 	}
-	plan := cidr.Plan{Pods: v.PodRanges, Services: v.ServiceRanges, NodeMask4: mask("node-cidr-mask-size-ipv4"), NodeMask6: mask("node-cidr-mask-size-ipv6")}
+	plan := cidr.Plan{
+		Pods:      v.PodRanges,
+		Services:  v.ServiceRanges,
+		NodeMask4: mask("node-cidr-mask-size-ipv4"),
+		NodeMask6: mask("node-cidr-mask-size-ipv6"),
+	}
 	if len(v.PodRanges) > 0 && v.PodRanges[0].Prefix.Addr().Is6() {
 		plan.NodeMask6 = cmp.Or(plan.NodeMask6, mask("node-cidr-mask-size"))
 	} else {

@@ -147,8 +147,9 @@ func (s *Scanner) PowerShellError(lines []block.Line) {
 
 var (
 	// startsNode finds a statement at a prompt that starts a part of the node: a script or a service.
-	startsNode = lazy.Regexp(`(?m)^\+ (?:& *)?(\S+\.(?i:ps1)|(?i:(?:Re)?Start-Service) (?:-Name )?(?i:kube\S*|containerd|flannel\S*|rke2|calico\S*|hns))`)
-	mistyped   = lazy.Regexp(`CommandNotFoundException|ParameterBindingException|ParserError`)
+	startsNode = lazy.Regexp(`(?m)^\+ (?:& *)?(\S+\.(?i:ps1)` +
+		`|(?i:(?:Re)?Start-Service) (?:-Name )?(?i:kube\S*|containerd|flannel\S*|rke2|calico\S*|hns))`)
+	mistyped = lazy.Regexp(`CommandNotFoundException|ParameterBindingException|ParserError`)
 )
 
 // unwrap joins lines that a console broke inside words.

@@ -198,9 +198,11 @@ func (a *assembler) judge(b, cluster *bundle) (aside, late []*item) {
 	}
 	slices.Sort(replaced)
 	if len(late) > 0 {
-		a.notice(state.SplitOff, pos, "captured on %s, over a day apart from the cluster in %s, so it is checked without that", when, cluster.name)
+		a.notice(state.SplitOff, pos,
+			"captured on %s, over a day apart from the cluster in %s, so it is checked without that", when, cluster.name)
 	} else if len(replaced) > 0 {
-		a.notice(state.SetAside, pos, "its look at %s, of %s, since another bundle has a newer one; the rest is checked", words.List(replaced), when)
+		a.notice(state.SetAside, pos,
+			"its look at %s, of %s, since another bundle has a newer one; the rest is checked", words.List(replaced), when)
 	}
 	return aside, late
 }
